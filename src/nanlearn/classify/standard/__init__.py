@@ -1,0 +1,1 @@
+"""Standard classifiers, scaled and encoded for tables with holes."""

@@ -1,0 +1,1 @@
+"""Inspecting a table and explaining a prediction."""

@@ -1,0 +1,48 @@
+"""The errors and warnings that users see."""
+
+import warnings
+from collections.abc import Iterable
+from difflib import get_close_matches
+from pathlib import Path
+
+
+class InputError(ValueError):
+    """A mistake in the data, a file or a setting. The message names the remedy."""
+
+
+class ModelFileError(InputError):
+    """A model file is damaged, foreign or from a newer release."""
+
+
+class DataWarning(UserWarning):
+    """Something in the data was handled in a way that the user should know of."""
+
+
+def warn(message: str) -> None:
+    """Issue a `DataWarning` that points at the caller's own code."""
+    import inspect
+
+    package, frame, level = str(Path(__file__).parent), inspect.currentframe(), 1
+    while frame is not None and frame.f_code.co_filename.startswith(package):
+        frame, level = frame.f_back, level + 1
+    warnings.warn(message, DataWarning, stacklevel=level)
+
+
+def nearest(name: object, names: Iterable[object]) -> str:
+    """A sentence suggesting the names closest to a mistyped one, or nothing."""
+    by_folded = {str(known).casefold(): str(known) for known in names}
+    close = get_close_matches(str(name).casefold(), by_folded, n=3, cutoff=0.5)
+    return f" Did you mean {' or '.join(repr(by_folded[c]) for c in close)}?" if close else ""
+
+
+def listing(items: Iterable[object], most: int = 8) -> str:
+    """The first few items, quoted, for a message."""
+    texts = [repr(str(item)) for item in items]
+    more = f" and {len(texts) - most:,} more" if len(texts) > most else ""
+    return ", ".join(texts[:most]) + more
+
+
+def require(condition: object, what: str) -> None:
+    """Refuse a loaded model whose `what` breaks a condition that its kernels rely on."""
+    if not condition:
+        raise ModelFileError(f"invalid {what}")

@@ -1,0 +1,1 @@
+"""Scores, comparisons, significance tests and pooling."""

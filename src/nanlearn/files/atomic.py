@@ -1,0 +1,44 @@
+"""Outputs that appear whole or not at all."""
+
+import os
+import secrets
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from nanlearn.errors import InputError
+
+
+def check_writable(path: str | os.PathLike[str]) -> None:
+    """Refuse an output path that cannot work, before any time is spent on its contents."""
+    target = Path(path)
+    if target.is_dir():
+        raise InputError(f"Cannot write {target}: it is a folder. Name a file.")
+    if not target.resolve().parent.is_dir() and not target.exists():
+        raise InputError(f"Cannot write {target}: the folder {target.parent} does not exist.")
+
+
+@contextmanager
+def atomic_path(path: str | os.PathLike[str]) -> Iterator[Path]:
+    """A temporary path that replaces `path` once the block has finished without error."""
+    check_writable(path)
+    if Path(path).exists() and not Path(path).is_file():
+        yield Path(path)  # A device or a pipe cannot be replaced.
+        return
+    target = Path(path).resolve()
+    temporary = target.with_name(f".{secrets.token_hex(6)}.partial")
+    try:
+        temporary.touch()
+        if target.exists():
+            shutil.copymode(target, temporary)
+        yield temporary
+        with temporary.open("ab") as written:
+            os.fsync(written.fileno())
+        temporary.replace(target)
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        raise InputError(f"Cannot write {path}: {error.strerror or error}.") from error
+    finally:
+        temporary.unlink(missing_ok=True)

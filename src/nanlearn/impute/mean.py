@@ -1,0 +1,34 @@
+"""Filling with means and modes."""
+
+from typing import Any
+
+import numpy as np
+
+from nanlearn.impute.base import Imputer
+from nanlearn.table.schema import Floats, Table
+from nanlearn.table.target import Target
+
+
+class MeanModeImputer(Imputer):
+    """Fill each number with its training mean, and each category with its most frequent level.
+
+    Parameters
+    ----------
+    categorical : list of names or positions, optional
+        Columns of numbers that are category codes.
+
+    Attributes
+    ----------
+    typical_ : ndarray
+        Each column's mean, or the code of its mode.
+    """
+
+    def __init__(self, *, categorical: Any = None) -> None:
+        self.categorical = categorical
+
+    def _fit(self, table: Table, target: Target | None) -> None:
+        """The base has learned the means and modes."""
+
+    def fill_values(self, values: Floats) -> Floats:
+        fills = np.where(self.schema_.integer, np.rint(self.typical_), self.typical_)
+        return np.where(np.isnan(values), fills, values)

@@ -1,0 +1,27 @@
+"""The one way that kernels are compiled."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+from numba import njit
+
+Kernel = Callable[..., Any]
+
+
+def _compile(function: Kernel, **options: Any) -> Kernel:
+    # Serial and GIL-free: `parallel=True` is unsafe under fork and threads.
+    options |= {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+    try:
+        return njit(cache=True, **options)(function)
+    except RuntimeError:  # No folder is writable, so there is nowhere to cache.
+        return njit(**options)(function)
+
+
+kernel: Callable[[Kernel], Kernel] = _compile
+"""Compile with exact floating-point order."""
+
+vector_kernel: Callable[[Kernel], Kernel] = partial(
+    _compile, fastmath={"reassoc", "contract", "nsz", "arcp"}
+)
+"""Compile with sums free to be reordered, so that they vectorise. NaN and infinity still work."""

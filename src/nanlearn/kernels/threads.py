@@ -1,0 +1,46 @@
+"""Spreading serial kernels over threads."""
+
+import threading
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache
+from typing import TypeVar
+
+import joblib
+from joblib.parallel import get_active_backend
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+_worker = threading.local()
+_cores = cache(joblib.cpu_count)
+
+
+def thread_count(n_jobs: int | None) -> int:
+    """Threads to use: all cores by default, and one inside an outer parallel loop."""
+    if getattr(_worker, "busy", False):
+        return 1
+    if n_jobs is None:
+        return 1 if get_active_backend()[0].nesting_level else _cores()
+    return max(1, n_jobs if n_jobs > 0 else _cores() + 1 + n_jobs)
+
+
+def thread_map(
+    function: Callable[[Item], Result], items: Iterable[Item], n_jobs: int | None
+) -> list[Result]:
+    """`function` of each item, in order. Results must not depend on which thread ran them."""
+    work = list(items)
+    threads = min(thread_count(n_jobs), len(work)) if len(work) > 1 else 1
+    if threads == 1:
+        return [function(item) for item in work]
+    # A pool for each call: a kept one would be dead in a forked child.
+    pool = ThreadPoolExecutor(threads, initializer=lambda: setattr(_worker, "busy", True))
+    try:
+        return list(pool.map(function, work))
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def blocks(count: int, size: int) -> list[slice]:
+    """Consecutive slices of at most `size`: the same ones whatever the thread count."""
+    return [slice(start, min(start + size, count)) for start in range(0, count, size)]

@@ -1,0 +1,1 @@
+"""Hiding cells, and scoring fills against them."""

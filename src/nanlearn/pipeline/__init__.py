@@ -1,0 +1,1 @@
+"""Pipelines of steps, and the strings that describe them."""

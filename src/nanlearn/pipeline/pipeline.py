@@ -1,0 +1,99 @@
+"""Steps that end in a classifier, fitted in order on training rows."""
+
+from typing import Any, Self
+
+from sklearn.base import clone
+
+from nanlearn.classify.base import Classifier
+from nanlearn.classify.foreign import as_classifier
+from nanlearn.errors import InputError, require
+from nanlearn.resample.base import Resampler
+from nanlearn.table.estimator import TableEstimator
+from nanlearn.table.schema import Floats, Table
+from nanlearn.table.target import Target
+from nanlearn.table.transformer import TableTransformer
+
+
+def fit_step(step: Any, table: Table, target: Target) -> tuple[Table, Target]:
+    """Fit a step that comes before the classifier, and return the training rows after it."""
+    if isinstance(step, Resampler):
+        return step.fit_resample(table, target)
+    return step.fit_transform_table(table, target), target
+
+
+def apply_step(step: Any, table: Table) -> Table:
+    """New rows after a fitted step. Resamplers leave them alone."""
+    return table if isinstance(step, Resampler) else step.transform_table(table)
+
+
+class Pipeline(Classifier):
+    """Imputers, discretisers, selectors and resamplers in any order, then a classifier.
+
+    The table is encoded once, and `groups` reaches every step. Resamplers act on training rows
+    only. A step's parameters are reached as in scikit-learn: `set_params(knn__n_neighbors=3)`.
+
+    Parameters
+    ----------
+    steps : list of (name, estimator)
+        nanlearn's steps. The last may also be any scikit-learn classifier.
+    categorical : list of names or positions, optional
+        Columns of numbers that are category codes.
+
+    Attributes
+    ----------
+    steps_ : list of (name, estimator)
+        Fitted copies of the steps. `pipeline["knn"]` and `pipeline[-1]` give one of them.
+    """
+
+    def __init__(self, steps: list[tuple[str, Any]], *, categorical: Any = None) -> None:
+        self.steps = steps
+        self.categorical = categorical
+
+    def check_settings(self) -> None:
+        if not self.steps or len(dict(self.steps)) < len(self.steps):
+            raise InputError("A pipeline needs at least one step, and a different name for each.")
+        for name, step in self.steps[:-1]:
+            if not isinstance(step, TableTransformer | Resampler):
+                raise InputError(
+                    f"Step {name!r} is not one of nanlearn's imputers, discretisers, selectors "
+                    "or resamplers. For other steps, use scikit-learn's Pipeline."
+                )
+        for name, step in self.steps:
+            if isinstance(step, TableEstimator):
+                step.check_settings()
+                if step.categorical is not None:
+                    raise InputError(f"Set categorical on the pipeline, not on its step {name!r}.")
+
+    def _fit(self, table: Table, target: Target) -> None:
+        *steps, (last_name, last) = [(name, clone(step)) for name, step in self.steps]
+        for _, step in steps:
+            table, target = fit_step(step, table, target)
+        self.steps_ = [*steps, (last_name, as_classifier(last).fit(table, target))]
+
+    def _predict_proba(self, values: Floats) -> Floats:
+        table = Table(values, self.schema_)
+        for _, step in self.steps_[:-1]:
+            table = apply_step(step, table)
+        return self.steps_[-1][1].predict_proba(table)
+
+    def __getitem__(self, key: int | str) -> Any:
+        steps = getattr(self, "steps_", self.steps)
+        return dict(steps)[key] if isinstance(key, str) else steps[key][1]
+
+    def get_params(self, deep: bool = True) -> dict[str, Any]:
+        """The parameters, with each step's under its name if `deep`."""
+        params = super().get_params(deep=False)
+        for name, step in self.steps if deep else ():
+            params[name] = step
+            params |= {f"{name}__{key}": value for key, value in step.get_params().items()}
+        return params
+
+    def set_params(self, **params: Any) -> Self:
+        """Set parameters, or replace steps by name."""
+        steps = params.pop("steps", self.steps)
+        self.steps = [(name, params.pop(name, step)) for name, step in steps]
+        return super().set_params(**params)
+
+    def check_state(self) -> None:
+        super().check_state()
+        require(all(isinstance(step, TableEstimator) for _, step in self.steps_), "steps")

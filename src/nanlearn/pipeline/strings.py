@@ -1,0 +1,87 @@
+"""Pipeline strings, such as `chimerge,knn:n_neighbors=10,svm`."""
+
+import json
+from collections import Counter
+from typing import Any
+
+from nanlearn import registry
+from nanlearn.errors import InputError, nearest
+from nanlearn.pipeline.pipeline import Pipeline
+from nanlearn.table.estimator import seeded
+
+_WORDS = {"None": None, "none": None, "True": True, "False": False}
+# Parameters that hold another estimator, and the family that its name is looked up in.
+_ESTIMATOR_FAMILIES = {
+    "estimator": "classify",
+    "imputer": "impute",
+    "selector": "select",
+    "resampler": "resample",
+}
+
+
+def _split(text: str, separator: str) -> list[str]:
+    """Split wherever the separator is outside JSON's brackets and quotes."""
+    pieces, depth, quoted, escaped = [""], 0, False, False
+    for character in text:
+        if character == separator and not depth and not quoted:
+            pieces.append("")
+            continue
+        pieces[-1] += character
+        quoted ^= character == '"' and not escaped
+        escaped = character == "\\" and not escaped
+        depth += 0 if quoted else (character in "[{") - (character in "]}")
+    if depth or quoted:
+        raise InputError(f"A bracket or quote is not closed in {text!r}.")
+    return [piece.strip() for piece in pieces]
+
+
+def _value(parameter: str, text: str) -> Any:
+    try:
+        return _WORDS[text] if text in _WORDS else json.loads(text)
+    except json.JSONDecodeError:
+        family = _ESTIMATOR_FAMILIES.get(parameter.rpartition("__")[2])
+        return registry.find(text, family).build() if family else text
+
+
+def make_step(text: str, *families: str) -> Any:
+    """The estimator for one step, such as `knn:n_neighbors=10`, from these families."""
+    name, *settings = _split(text, ":")
+    estimator = registry.find(name, *families).build()
+    # Outer parameters go first, since they decide which inner ones exist.
+    for setting in sorted(settings, key=lambda setting: setting.partition("=")[0].count("__")):
+        parameter, equals, value = (part.strip() for part in setting.partition("="))
+        known = estimator.get_params()
+        if parameter not in known:
+            raise InputError(
+                f"{name} has no parameter {parameter!r}.{nearest(parameter, known)} "
+                f"It has: {', '.join(known)}."
+            )
+        if not equals:
+            raise InputError(f"Give {parameter} a value, as in {name}:{parameter}=VALUE.")
+        estimator.set_params(**{parameter: _value(parameter, value)})
+    estimator.check_settings()
+    return estimator
+
+
+def make_pipeline(
+    text: str, *, categorical: Any = None, random_state: Any = None, n_jobs: int | None = None
+) -> Pipeline:
+    """Build a pipeline from its steps in order, the last one a classifier.
+
+    `chimerge,knn,svm` discretises first and `knn,chimerge,svm` imputes first. Parameters follow
+    colons, with JSON values or bare words: `ifbag:estimator=knn:estimator__n_neighbors=3`.
+    `random_state` and `n_jobs` go to every step that has not been given its own.
+    """
+    *before, last = pieces = _split(text, ",")
+    names = [_split(piece, ":")[0] for piece in pieces]
+    classifiers, others = registry.names("classify"), registry.names(*registry.STEP_FAMILIES)
+    if names[-1] in others and names[-1] not in classifiers:
+        raise InputError(f"A pipeline ends with a classifier. Add one, as in {text},logistic.")
+    if misplaced := [name for name in names[:-1] if name in classifiers and name not in others]:
+        raise InputError(f"{misplaced[0]} is a classifier, so it must be the last step.")
+    steps = [make_step(piece, *registry.STEP_FAMILIES) for piece in before]
+    steps.append(make_step(last, "classify"))
+    counts = Counter(names)
+    labels = [name if counts[name] == 1 else f"{name}-{k}" for k, name in enumerate(names, 1)]
+    pipeline = Pipeline(list(zip(labels, steps, strict=True)), categorical=categorical)
+    return seeded(pipeline, random_state, n_jobs)

@@ -1,0 +1,104 @@
+"""Short names for every estimator, as strings, so that listing them imports nothing.
+
+The command line, its help, the docs, model files and the common tests all read this table.
+"""
+
+from importlib import import_module
+from typing import Any, NamedTuple
+
+from nanlearn.errors import InputError, nearest
+
+
+class Entry(NamedTuple):
+    """One registered estimator. `family` and `name` are what a model file records."""
+
+    family: str
+    name: str
+    module: str
+    class_name: str
+    settings: tuple[tuple[str, Any], ...] = ()
+
+    @property
+    def path(self) -> str:
+        """The module that defines the class."""
+        return f"nanlearn.{self.family}.{self.module}"
+
+    def load(self) -> Any:
+        """Import the class."""
+        return getattr(import_module(self.path), self.class_name)
+
+    def build(self) -> Any:
+        """A new estimator with this name's settings."""
+        return self.load()(**dict(self.settings))
+
+
+ENTRIES = (
+    Entry("classify", "auto", "auto", "AutoClassifier"),
+    Entry("classify", "ifbag", "ifbag", "IFBagClassifier"),
+    Entry("classify", "pattern-ensemble", "pattern_ensemble", "PatternEnsembleClassifier"),
+    Entry("classify", "imputation-bagging", "imputation_bagging", "ImputationBaggingClassifier"),
+    Entry("classify", "clustpro-cfs-smote", "clustpro", "ClustProClassifier"),
+    Entry("classify", "c45", "c45", "C45Classifier"),
+    Entry("classify", "random-tree", "random_tree", "RandomTreeClassifier"),
+    Entry("classify", "svm", "standard.svm", "SVMClassifier"),
+    Entry("classify", "knn", "standard.knn", "KNNClassifier"),
+    Entry("classify", "mlp", "standard.mlp", "MLPClassifier"),
+    Entry("classify", "nb", "standard.naive_bayes", "NaiveBayesClassifier"),
+    Entry("classify", "logistic", "standard.logistic", "LogisticClassifier"),
+    Entry("classify", "tree", "standard.trees", "TreeClassifier"),
+    Entry("classify", "forest", "standard.trees", "ForestClassifier"),
+    Entry("classify", "lightgbm", "standard.boosting", "LightGBMClassifier"),
+    Entry("impute", "auto", "auto", "AutoImputer"),
+    Entry("impute", "mean", "mean", "MeanModeImputer"),
+    Entry("impute", "knn", "knn", "KNNImputer"),
+    Entry("impute", "mice", "mice", "MICEImputer"),
+    Entry("impute", "cart", "cart", "CARTImputer"),
+    Entry("impute", "forest", "forest", "ForestImputer"),
+    Entry("impute", "em", "em", "EMImputer"),
+    Entry("impute", "mixture", "mixture", "MixtureImputer"),
+    Entry("impute", "clustpro", "clustpro", "ClustProImputer"),
+    Entry("impute", "fcm", "fcm", "FCMImputer"),
+    Entry("impute", "fpca-svm-fcm", "fuzzy_select", "FuzzySelectImputer"),
+    Entry("impute", "bkl", "bkl", "BKLImputer"),
+    Entry("impute", "ppca", "ppca", "PPCAImputer"),
+    Entry("impute", "svd", "svd", "SVDImputer"),
+    Entry("impute", "lls", "lls", "LLSImputer"),
+    Entry("impute", "nlpca", "nlpca", "NLPCAImputer"),
+    Entry("impute", "midas", "midas", "MIDASImputer"),
+    Entry("impute", "saici", "saici", "SAICIImputer"),
+    Entry("impute", "kmeans-knn", "kmeans_knn", "KMeansKNNImputer"),
+    Entry("impute", "multiple", "multiple", "MultipleImputer"),
+    Entry("discretize", "mdlp", "mdlp", "MDLPDiscretizer"),
+    Entry("discretize", "chimerge", "chimerge", "ChiMergeDiscretizer"),
+    Entry("select", "cfs", "cfs", "CFSSelector"),
+    Entry("select", "cfs-ga", "cfs", "CFSSelector", (("search", "genetic"),)),
+    Entry("select", "fpca", "fuzzy_pca", "FuzzyPCASelector"),
+    Entry("resample", "smote", "smote", "SMOTE"),
+    Entry("resample", "drop-incomplete", "drop_incomplete", "DropIncomplete"),
+)
+PIPELINE = Entry("pipeline", "pipeline", "pipeline", "Pipeline")
+STEP_FAMILIES = ("impute", "discretize", "select", "resample")
+
+
+def names(*families: str) -> list[str]:
+    """The short names in these families."""
+    return [entry.name for entry in ENTRIES if entry.family in families]
+
+
+def find(name: str, *families: str) -> Entry:
+    """The entry of this name in these families."""
+    for entry in ENTRIES:
+        if entry.name == name and entry.family in families:
+            return entry
+    known = names(*families)
+    role = {("classify",): "classifier", ("impute",): "imputer"}.get(families, "step")
+    raise InputError(
+        f"There is no {role} named {name!r}.{nearest(name, known)} The choices: {', '.join(known)}."
+    )
+
+
+def entry_of(estimator: object) -> Entry | None:
+    """The entry for exactly this estimator's class, if it is registered."""
+    kind = type(estimator)
+    place = (kind.__module__, kind.__name__)
+    return next((e for e in (*ENTRIES, PIPELINE) if (e.path, e.class_name) == place), None)

@@ -1,0 +1,54 @@
+"""What all resamplers share: they change training rows, and nothing else."""
+
+from dataclasses import replace
+from typing import Any, Self
+
+import numpy as np
+
+from nanlearn.table.estimator import TableEstimator
+from nanlearn.table.schema import Floats, Ints, Table
+from nanlearn.table.target import Target, make_target
+
+
+class Resampler(TableEstimator):
+    """Base of the resamplers. A subclass writes `_resample`. Pipelines skip them for new rows."""
+
+    _supervised = True
+
+    def _resample(self, table: Table, target: Target) -> tuple[Ints, Floats]:
+        """For each output row, the input row that it stems from, and its values.
+
+        A row without a label has the code -1.
+        """
+        raise NotImplementedError
+
+    def fit(self, X: Any, y: Any) -> Self:
+        """Check the input. Only `fit_resample` returns rows."""
+        self.fit_resample(X, y)
+        return self
+
+    def fit_resample(self, X: Any, y: Any) -> tuple[Any, Any]:
+        """The new training rows and their labels, of the kinds that came in."""
+        encoded = self._learn_columns(X)
+        target = make_target(y, len(encoded.table))
+        origins, values = self._resample(encoded.table, target)
+        rows = encoded.resampled(origins, values)
+        if isinstance(y, Target):
+            return rows, _with_origins(target, origins)
+        if hasattr(y, "iloc"):
+            labels = y.iloc[origins]
+        else:
+            labels = y.gather(origins) if hasattr(y, "gather") else np.asarray(y)[origins]
+        if len(origins) > len(target):  # New rows have no index of their own to keep.
+            rows, labels = (
+                part.reset_index(drop=True) if hasattr(part, "iloc") else part
+                for part in (rows, labels)
+            )
+        return rows, labels
+
+
+def _with_origins(target: Target, origins: Ints) -> Target:
+    """A made-up row joins its origin's group, so no later split puts them on opposite sides."""
+    if target.groups is None and len(origins) > len(target):
+        target = replace(target, groups=np.arange(len(target)))
+    return target.take(origins)

@@ -1,0 +1,97 @@
+"""Mixed columns as standardised numbers and indicators, for methods that only know numbers."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from nanlearn.errors import require
+from nanlearn.table.part import Part, require_array
+from nanlearn.table.schema import Floats, Ints, Table
+from nanlearn.table.summary import level_counts, summarize
+
+
+@dataclass(frozen=True, eq=False)
+class Design(Part, name="design"):
+    """Maps a table's columns to design columns, which are centred on their training means.
+
+    Design column d comes from table column `column[d]`, and those of one column are adjacent.
+    It is the indicator of code `level[d]`, or a number where that is -1. A two-level category
+    has one indicator; levels past the `max_levels` most frequent have none. Holes stay NaN, so
+    replacing NaN by 0 fills with means.
+    """
+
+    column: Ints
+    level: Ints
+    centre: Floats
+    scale: Floats
+    n_levels: Ints
+
+    @classmethod
+    def learn(cls, table: Table, scale: bool = True, max_levels: int = 32) -> "Design":
+        """Learn from observed cells. `scale=False` centres numbers but keeps their units."""
+        summary, n_levels = summarize(table), table.schema.n_levels
+        kept = {}
+        for j in np.flatnonzero(n_levels).tolist():
+            counts = level_counts(table, j)
+            most = max(1, min(max_levels, np.count_nonzero(counts)))
+            levels = (
+                np.array([1]) if len(counts) == 2 else np.argsort(-counts, kind="stable")[:most]
+            )
+            kept[j] = np.sort(levels), counts / max(1, counts.sum())
+        widths = np.ones(len(n_levels), dtype=np.int64)
+        widths[list(kept)] = [len(levels) for levels, _ in kept.values()]
+        column = np.repeat(np.arange(len(widths)), widths)
+        level, centre = np.full(len(column), -1), summary.typical[column]
+        ends = np.cumsum(widths)
+        for j, (levels, shares) in kept.items():
+            block = slice(ends[j] - widths[j], ends[j])
+            level[block], centre[block] = levels, shares[levels]
+        divisor = np.where((level < 0) & scale, summary.scale[column], 1.0)
+        return cls(column, level, centre, divisor, n_levels)
+
+    def __len__(self) -> int:
+        return len(self.column)
+
+    @cached_property
+    def starts(self) -> Ints:
+        """Table column j owns design columns `starts[j]` to `starts[j + 1]`."""
+        return np.searchsorted(self.column, np.arange(len(self.n_levels) + 1))
+
+    @cached_property
+    def _indicators(self) -> Ints:
+        return np.flatnonzero(self.level >= 0)
+
+    def expand(self, values: Floats) -> Floats:
+        """Encoded rows as a new design matrix."""
+        if not len(self._indicators):
+            design = values - self.centre
+        else:
+            design = values.take(self.column, axis=1)
+            np.equal(design, self.level, out=design, where=(self.level >= 0) & (design == design))
+            design -= self.centre
+        design /= self.scale
+        return design
+
+    def collapse(self, design: Floats) -> Floats:
+        """A design matrix without holes as encoded rows: each category's likeliest level."""
+        raw = design * self.scale + self.centre
+        if not len(self._indicators):
+            return raw
+        values = raw.take(self.starts[:-1], axis=1)
+        for j in np.flatnonzero(self.n_levels).tolist():
+            block = slice(self.starts[j], self.starts[j + 1])
+            if self.n_levels[j] == 2:
+                values[:, j] = values[:, j] > 0.5
+            else:
+                values[:, j] = self.level[block][raw[:, block].argmax(axis=1)]
+        return values
+
+    def check(self) -> None:
+        require_array(self.n_levels, "level counts", np.int64, None, within=(0, 1 << 31))
+        require_array(self.column, "design", np.int64, None, within=(0, len(self.n_levels)))
+        require((np.diff(self.column) >= 0).all() and (np.diff(self.starts) > 0).all(), "design")
+        limits = self.n_levels[self.column]
+        require_array(self.level, "design", np.int64, len(self), within=(-1, limits))
+        require_array(self.centre, "design", np.float64, len(self))
+        require_array(self.scale, "design", np.float64, len(self))

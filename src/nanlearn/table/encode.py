@@ -1,0 +1,221 @@
+"""Encoding any input with a schema, and putting results back into the input's own kind."""
+
+import datetime
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from nanlearn.errors import InputError, listing, nearest, require, warn
+from nanlearn.table.learn import column_names, learn_schema, plain_level
+from nanlearn.table.part import Part, require_array
+from nanlearn.table.schema import Floats, Ints, Mask, Schema, Table, level_text
+from nanlearn.table.source import DAY, EPOCH, NUMBER_TYPES, Source, open_source
+
+# Up to this many cells, a loop over a frame's cells beats a call for each column.
+_FEW_CELLS = 2_000
+
+
+@dataclass(frozen=True)
+class Encoded:
+    """A table, and where it came from. `source` is None where the input was a `Table`.
+
+    `unread` marks, by column, the cells that were observed but mean nothing to the schema.
+    They are holes to a model, and are never overwritten.
+    """
+
+    table: Table
+    source: Source | None = None
+    positions: list[int] = field(default_factory=list)
+    unread: dict[int, Mask] = field(default_factory=dict)
+
+    def holes(self) -> Mask:
+        """The cells that are really missing."""
+        holes = np.isnan(self.table.values)
+        for column, rows in self.unread.items():
+            holes[rows, column] = False
+        return holes
+
+    def filled(self, values: Floats) -> Any:
+        """The input, with its holes taken from `values`."""
+        table = self.table.with_values(values)
+        if self.source is None:
+            return table
+        return self.source.fill(self.positions, self.holes() & ~np.isnan(values), table)
+
+    def blanked(self, cells: Mask) -> Any:
+        """The input, with holes at `cells`."""
+        if self.source is None:
+            return self.table.with_values(np.where(cells, np.nan, self.table.values))
+        return self.source.blank(self.positions, cells)
+
+    def selected(self, columns: Ints) -> Any:
+        """These columns of the input."""
+        if self.source is None:
+            return self.table.select(columns)
+        return self.source.select([self.positions[j] for j in columns])
+
+    def recoded(self, columns: Ints, table: Table) -> Any:
+        """The input, with these columns replaced by the ordered categories in `table`."""
+        if self.source is None:
+            return table
+        return self.source.recode([self.positions[j] for j in columns], table.select(columns))
+
+    def resampled(self, origins: Ints, values: Floats) -> Any:
+        """Rows `origins` of the input, changed wherever `values` differs from them."""
+        table = self.table.with_values(values)
+        if self.source is None:
+            return table
+        before = self.table.values[origins]
+        changed = (before != values) & ~(np.isnan(before) & np.isnan(values))
+        rows = self.source.take(origins)
+        if not changed.any():
+            return rows
+        blanked = open_source(open_source(rows).blank(self.positions, changed))
+        return blanked.fill(self.positions, changed & ~np.isnan(values), table)
+
+
+@dataclass(frozen=True, eq=False)
+class Encoder(Part, name="encoder"):
+    """A schema, and how to find its columns in new data: by name, or else by position."""
+
+    schema: Schema
+    positions: Ints
+    width: int
+    named: bool
+
+    @classmethod
+    def of(cls, schema: Schema) -> "Encoder":
+        """An encoder for exactly these columns."""
+        return cls(schema, np.arange(len(schema)), len(schema), named=True)
+
+    @classmethod
+    def learn(
+        cls, source: Source, categorical: Any = None, drop_identifiers: bool = False
+    ) -> "Encoder":
+        """Learn the kinds and levels of training data."""
+        schema, positions = learn_schema(source, categorical, drop_identifiers)
+        return cls(schema, np.array(positions), source.shape[1], source.names is not None)
+
+    def check(self) -> None:
+        require(isinstance(self.schema, Schema), "schema")
+        require_array(self.positions, "columns", np.int64, len(self.schema), within=(0, self.width))
+
+    def encode(self, source: Source, owner: str = "the model", finite: bool = True) -> Encoded:
+        """Encode the source. Unknown levels become holes, with a warning."""
+        positions = self._locate(source, owner)
+        values = self._by_cell(source, positions)
+        unread: dict[int, Mask] = {}
+        if values is None:
+            values = self._by_column(source, positions, unread)
+        if finite and np.isinf(values).any():
+            names = [self.schema.names[j] for j in np.flatnonzero(np.isinf(values).any(axis=0))]
+            raise InputError(
+                f"There is an infinity in {listing(names)}. Replace it with a number, or with "
+                "NaN if the value is unknown (for a file, --na inf)."
+            )
+        if unread:
+            counts = [f"{self.schema.names[j]} ({rows.sum()})" for j, rows in unread.items()]
+            warn(f"Values not seen in training count as missing, in: {listing(counts)}.")
+        return Encoded(Table(values, self.schema), source, positions, unread)
+
+    @cached_property
+    def _numeric(self) -> list[bool]:
+        return [kind in NUMBER_TYPES for kind in self.schema.kinds]
+
+    def _locate(self, source: Source, owner: str) -> list[int]:
+        if self.named and source.names is not None:
+            found = {name: position for position, name in enumerate(column_names(source))}
+            absent = [name for name in self.schema.names if name not in found]
+            if absent:
+                spare = found.keys() - set(self.schema.names)
+                raise InputError(
+                    f"The table lacks {len(absent)} column(s) that {owner} was trained on: "
+                    f"{listing(absent)}.{nearest(absent[0], spare)} "
+                    "If a value was not measured, add its column and leave it empty."
+                )
+            return [found[name] for name in self.schema.names]
+        if source.shape[1] != self.width:
+            raise InputError(
+                f"X has {source.shape[1]} features, but {owner} is expecting "
+                f"{self.width} features as input."
+            )
+        return self.positions.tolist()
+
+    def _by_cell(self, source: Source, positions: list[int]) -> Floats | None:
+        """Encode a few ordinary rows. None leaves the work, and any message, to `_by_column`."""
+        rows, width = source.shape
+        if not 0 < rows * width <= _FEW_CELLS or (source.names is None and not self.schema.codes):
+            return None
+        values, codes, numeric = [], self.schema.codes, self._numeric
+        for row in source.cells():
+            for j, position in enumerate(positions):
+                cell = row[position]
+                kind = type(cell)
+                if cell is None or kind.__name__ == "NAType" or (kind is float and cell != cell):
+                    values.append(np.nan)
+                elif numeric[j] and kind in (float, int):
+                    values.append(cell)
+                elif kind in (str, float, int, bool) and cell in codes.get(j, ()):
+                    values.append(codes[j][cell])
+                else:
+                    return None
+        return np.array(values, dtype=np.float64).reshape(rows, len(positions))
+
+    def _by_column(self, source: Source, positions: list[int], unread: dict[int, Mask]) -> Floats:
+        types = source.types
+        plain = [
+            numeric and types[position] in NUMBER_TYPES
+            for numeric, position in zip(self._numeric, positions, strict=True)
+        ]
+        if all(plain):
+            return np.require(source.numbers(positions), requirements="CW")
+        columns = np.empty((len(positions), source.shape[0]))
+        if any(plain):
+            columns[plain] = source.numbers(np.compress(plain, positions).tolist()).T
+        for j in np.flatnonzero(np.logical_not(plain)).tolist():
+            if self.schema.kinds[j] == "date" == types[positions[j]]:
+                columns[j] = (source.dates(positions[j]) - EPOCH) / DAY
+                continue
+            codes, distinct = source.factorize(positions[j])
+            lookup = np.array([*(self._value(cell, j) for cell in distinct), np.nan])
+            columns[j] = lookup[codes]
+            if np.isnan(lookup[:-1]).any() and (rows := np.isnan(columns[j]) & (codes >= 0)).any():
+                unread[j] = rows
+        return np.ascontiguousarray(columns.T)
+
+    def _value(self, cell: Any, column: int) -> float:
+        kind = self.schema.kinds[column]
+        if kind == "empty":
+            return np.nan
+        if self.schema.levels[column]:
+            codes, level = self.schema.codes[column], plain_level(cell)
+            return codes.get(level, codes.get(level_text(level), np.nan))
+        try:
+            return _days(cell) if kind == "date" else float(cell)
+        except (TypeError, ValueError):
+            held = "dates" if kind == "date" else "numbers"
+            raise InputError(
+                f"Column {self.schema.names[column]!r} held {held} "
+                f"in training, but now holds {cell!r}. Correct it, or make it missing."
+            ) from None
+
+
+def _days(cell: Any) -> float:
+    moment = datetime.datetime.fromisoformat(cell) if isinstance(cell, str) else cell
+    if not isinstance(moment, datetime.date | np.datetime64):
+        raise TypeError(cell)
+    if isinstance(moment, datetime.datetime) and moment.tzinfo is not None:
+        moment = moment.astimezone(datetime.UTC).replace(tzinfo=None)
+    return float((np.datetime64(moment, "us") - EPOCH) / DAY)
+
+
+def encode(
+    data: Any, categorical: Any = None, *, drop_identifiers: bool = False, finite: bool = True
+) -> Encoded:
+    """Encode any input by its own schema."""
+    if isinstance(data, Table):
+        return Encoded(data)
+    source = open_source(data)
+    return Encoder.learn(source, categorical, drop_identifiers).encode(source, finite=finite)

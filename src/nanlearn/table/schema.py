@@ -1,0 +1,124 @@
+"""What the columns of a table are, and the encoded table that algorithms work on."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from nanlearn.errors import require
+from nanlearn.table.part import Part
+
+Floats = NDArray[np.float64]
+Ints = NDArray[np.int64]
+Mask = NDArray[np.bool_]
+
+# "empty" is a column that held nothing to tell its kind by.
+KINDS = ("number", "integer", "date", "nominal", "ordinal", "empty")
+CATEGORY_KINDS = ("nominal", "ordinal")
+
+
+def level_text(level: Any) -> str:
+    """A level as text, such that 3, 3.0 and "3" are one level."""
+    return str(int(level) if isinstance(level, float) and level.is_integer() else level)
+
+
+@dataclass(frozen=True, eq=False)
+class Schema(Part, name="schema"):
+    """The name, kind and levels of each column. A level's code is its place in `levels[j]`."""
+
+    names: tuple[str, ...]
+    kinds: tuple[str, ...]
+    levels: tuple[tuple[Any, ...], ...]
+
+    @classmethod
+    def numeric(cls, width: int) -> "Schema":
+        """Plain numbers named x0, x1 and so on."""
+        return cls(tuple(f"x{j}" for j in range(width)), ("number",) * width, ((),) * width)
+
+    def __len__(self) -> int:
+        return len(self.names)
+
+    @cached_property
+    def n_levels(self) -> Ints:
+        """How many levels each column has: 0 for a number."""
+        return np.array([len(levels) for levels in self.levels], dtype=np.int64)
+
+    @cached_property
+    def categorical(self) -> Mask:
+        """Which columns are categories, ordered or not."""
+        return self.n_levels > 0
+
+    @cached_property
+    def ordered(self) -> Mask:
+        """Which columns are categories whose codes follow a declared order."""
+        return np.array([kind == "ordinal" for kind in self.kinds], dtype=bool)
+
+    @cached_property
+    def integer(self) -> Mask:
+        """Which columns are numbers of an integer type."""
+        return np.array([kind == "integer" for kind in self.kinds], dtype=bool)
+
+    @cached_property
+    def codes(self) -> dict[int, dict[Any, int]]:
+        """For each category column, the code of each level and of its text."""
+        return {
+            j: {level_text(level): code for code, level in enumerate(levels)}
+            | {level: code for code, level in enumerate(levels)}
+            for j, levels in enumerate(self.levels)
+            if levels
+        }
+
+    def select(self, columns: Iterable[int]) -> "Schema":
+        """The schema of these columns."""
+        chosen = np.fromiter(columns, dtype=np.int64).tolist()
+        return Schema(
+            tuple(self.names[j] for j in chosen),
+            tuple(self.kinds[j] for j in chosen),
+            tuple(self.levels[j] for j in chosen),
+        )
+
+    def with_levels(self, levels: dict[int, Sequence[Any]], kind: str = "ordinal") -> "Schema":
+        """A schema in which these columns have become categories."""
+        return replace(
+            self,
+            kinds=tuple(kind if j in levels else old for j, old in enumerate(self.kinds)),
+            levels=tuple(tuple(levels.get(j, old)) for j, old in enumerate(self.levels)),
+        )
+
+    def check(self) -> None:
+        require(len(self.names) == len(self.kinds) == len(self.levels), "schema")
+        for name, kind, levels in zip(self.names, self.kinds, self.levels, strict=True):
+            require(isinstance(name, str) and kind in KINDS, "column")
+            require(
+                isinstance(levels, tuple) and bool(levels) == (kind in CATEGORY_KINDS), "levels"
+            )
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    """Rows as a C-ordered float matrix: NaN for a hole, codes for categories, days for dates.
+
+    Every estimator takes a `Table` in place of a frame and then converts nothing, which is how
+    a composite drives its steps. `values` may be the user's own array: never write to it.
+    """
+
+    values: Floats
+    schema: Schema
+
+    def __len__(self) -> int:
+        return len(self.values)
+
+    def take(self, rows: Any) -> "Table":
+        """These rows."""
+        return Table(np.ascontiguousarray(self.values[rows]), self.schema)
+
+    def select(self, columns: Ints) -> "Table":
+        """These columns."""
+        return Table(self.values.take(columns, axis=1), self.schema.select(columns))
+
+    def with_values(self, values: Floats) -> "Table":
+        """Other rows with the same columns."""
+        return Table(np.ascontiguousarray(values, dtype=np.float64), self.schema)

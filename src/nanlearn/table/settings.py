@@ -1,0 +1,75 @@
+"""Checks on an estimator's parameters, declared as `_rules = {"n_neighbors": whole(1)}`."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from math import inf
+from numbers import Integral, Real
+from typing import Any
+
+import numpy as np
+
+from nanlearn.errors import InputError
+
+
+@dataclass(frozen=True)
+class Rule:
+    """What a parameter may be. Rules combine with `|`."""
+
+    accepts: Callable[[Any], bool]
+    description: str
+
+    def __or__(self, other: "Rule") -> "Rule":
+        return Rule(
+            lambda value: self.accepts(value) or other.accepts(value),
+            f"{self.description} or {other.description}",
+        )
+
+    def check(self, value: Any, name: str) -> None:
+        """Refuse a value that breaks the rule."""
+        if not self.accepts(value):
+            raise InputError(f"{name} must be {self.description}, not {value!r}.")
+
+
+def _in_range(kind: type, noun: str, low: float, high: float, exclusive: bool) -> Rule:
+    def accepts(value: Any) -> bool:
+        if not isinstance(value, kind) or isinstance(value, bool):
+            return False
+        return bool(low < value < high if exclusive else low <= value <= high)  # type: ignore[operator]
+
+    lower = f" {'above' if exclusive else 'of at least'} {low}" if low > -inf else ""
+    upper = f" and {'below' if exclusive else 'at most'} {high}" if high < inf else ""
+    return Rule(accepts, noun + lower + upper)
+
+
+def whole(low: float = -inf, high: float = inf) -> Rule:
+    """An integer from `low` to `high`."""
+    return _in_range(Integral, "a whole number", low, high, exclusive=False)
+
+
+def number(low: float = -inf, high: float = inf, *, exclusive: bool = False) -> Rule:
+    """A number from `low` to `high`."""
+    return _in_range(Real, "a number", low, high, exclusive)
+
+
+def one_of(*choices: str | None) -> Rule:
+    """One of these words, or None if it is listed."""
+    return Rule(
+        lambda value: (value is None or isinstance(value, str)) and value in choices,
+        " or ".join(map(repr, choices)),
+    )
+
+
+NONE = one_of(None)
+FLAG = Rule(lambda value: isinstance(value, bool | np.bool_), "true or false")
+SEED = (
+    whole(0)
+    | NONE
+    | Rule(lambda v: isinstance(v, np.random.RandomState | np.random.Generator), "a generator")
+)
+
+
+def draw_seed(random_state: Any) -> int:
+    """An integer seed from a `random_state`, leaving NumPy's global state alone."""
+    if isinstance(random_state, np.random.RandomState):
+        return int(random_state.randint(2**31 - 1))
+    return int(np.random.default_rng(random_state).integers(2**31 - 1))

@@ -1,0 +1,108 @@
+"""What the boundary needs from each kind of input."""
+
+import sys
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from nanlearn.errors import InputError
+from nanlearn.table.schema import Floats, Ints, Mask, Schema, Table
+
+NUMBER_TYPES = ("number", "integer")
+EPOCH = np.datetime64("1970-01-01", "us")
+DAY = np.timedelta64(1, "D")
+
+
+class Source(ABC):
+    """An array or a frame, seen column by column.
+
+    `types` has a word for each column's storage: number, integer, date, category, ordered, or
+    object where only the cells can tell. `names` is None where columns have only positions.
+    """
+
+    data: Any
+    names: list[str] | None
+    ignored: Sequence[str] = ()
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        """Rows and columns."""
+        return self.data.shape
+
+    @property
+    @abstractmethod
+    def types(self) -> list[str]: ...
+
+    @abstractmethod
+    def numbers(self, positions: list[int]) -> Floats:
+        """Number columns as a matrix."""
+
+    @abstractmethod
+    def dates(self, position: int) -> Any:
+        """A date column as `datetime64` in UTC."""
+
+    @abstractmethod
+    def factorize(self, position: int) -> tuple[Ints, list[Any]]:
+        """A column as codes (-1 for a hole) into its distinct or declared values."""
+
+    @abstractmethod
+    def cells(self) -> Any:
+        """Every cell as a Python object, in rows: the quickest way into a tiny frame."""
+
+    @abstractmethod
+    def fill(self, positions: list[int], holes: Mask, filled: Table) -> Any:
+        """A copy whose `holes` come from `filled`, which holds the columns at `positions`."""
+
+    @abstractmethod
+    def recode(self, positions: list[int], coded: Table) -> Any:
+        """A copy whose columns at `positions` are the ordered categories of `coded`."""
+
+    @abstractmethod
+    def blank(self, positions: list[int], cells: Mask) -> Any:
+        """A copy with holes at `cells` of the columns at `positions`."""
+
+    @abstractmethod
+    def select(self, positions: list[int]) -> Any:
+        """These columns."""
+
+    @abstractmethod
+    def take(self, rows: Ints) -> Any:
+        """These rows."""
+
+
+def open_source(data: Any) -> Source:
+    """Wrap a pandas frame, a polars frame, or anything that NumPy can make a matrix of."""
+    if isinstance(data, getattr(sys.modules.get("pandas"), "DataFrame", ())):
+        from nanlearn.table.pandas_source import PandasSource
+
+        return PandasSource(data)
+    polars = sys.modules.get("polars")
+    if polars is not None and isinstance(data, polars.LazyFrame):
+        raise InputError("A polars LazyFrame has no rows yet. Call .collect() on it first.")
+    if polars is not None and isinstance(data, polars.DataFrame):
+        from nanlearn.table.polars_source import PolarsSource
+
+        return PolarsSource(data)
+    from nanlearn.table.array_source import ArraySource
+
+    return ArraySource(data)
+
+
+def decode(values: Floats, schema: Schema, column: int) -> Any:
+    """Encoded cells without holes, as levels, dates or numbers."""
+    if schema.levels[column]:
+        return np.array(schema.levels[column], dtype=object)[values.astype(np.int64)]
+    if schema.kinds[column] == "date":
+        return EPOCH + np.rint(values * 86_400).astype("timedelta64[s]")
+    return values
+
+
+def as_present(levels: Any, present: Sequence[Any], schema: Schema, column: int) -> Any:
+    """Decoded levels, spelt as a new column spells them (it may hold "3" where training had 3)."""
+    codes = schema.codes.get(column, {})
+    spelling = {schema.levels[column][codes[value]]: value for value in present if value in codes}
+    if all(level == value for level, value in spelling.items()):
+        return levels
+    return np.array([spelling.get(level, level) for level in levels], dtype=object)
