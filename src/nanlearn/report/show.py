@@ -1,0 +1,62 @@
+"""The ways in which a result is shown. Each loads only the libraries that it needs."""
+
+import io
+import os
+from importlib import import_module
+from typing import Any
+
+from nanlearn.files.atomic import atomic_path
+from nanlearn.report.summary import Report
+
+# By name, so that showing one kind of result does not load the code behind the others.
+_VIEWS = {
+    "Inspection": "inspection",
+    "Evaluation": "evaluation",
+    "Imputation": "imputation",
+    "Comparison": "comparison",
+    "ImputerComparison": "imputer_comparison",
+}
+
+
+def describe(result: Any) -> Report:
+    """What every view of a result says."""
+    return import_module(f"nanlearn.report.views.{_VIEWS[type(result).__name__]}").describe(result)
+
+
+def terminal(result: Any) -> Any:
+    """The short view, as something that Rich can print."""
+    from nanlearn.report.terminal import render
+
+    return render(describe(result))
+
+
+def plain_text(result: Any) -> str:
+    """The short view without colour."""
+    from rich.console import Console
+
+    text = io.StringIO()
+    Console(file=text, width=100, color_system=None, force_jupyter=False).print(terminal(result))
+    return "\n".join(line.rstrip() for line in text.getvalue().splitlines())
+
+
+def to_html(result: Any, path: str | os.PathLike[str] | None = None) -> str:
+    """A self-contained page, also written to `path` if one is given."""
+    from nanlearn.report.page import page
+
+    html = page(describe(result))
+    if path is not None:
+        with atomic_path(path) as temporary:
+            temporary.write_text(html, encoding="utf-8")
+    return html
+
+
+def notebook_html(result: Any) -> str:
+    """The page's contents, as an element of a notebook."""
+    from nanlearn.report.page import fragment
+
+    return fragment(describe(result))
+
+
+def figures(result: Any) -> dict[str, Any]:
+    """The page's plots by name, as Matplotlib figures that pyplot does not know of."""
+    return {plot.name: plot.figure() for plot in describe(result).plots}

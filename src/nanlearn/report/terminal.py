@@ -1,0 +1,52 @@
+"""The short view of a report, for Rich. Strings go in as `Text`, which is never read as markup."""
+
+from collections.abc import Iterator
+
+from rich import box
+from rich.console import Group, RenderableType
+from rich.table import Table
+from rich.text import Text
+
+from nanlearn.report.summary import Block, Grid, Note, Points, Report
+from nanlearn.report.text import printable, shorten
+
+_CELL_CHARACTERS = 80
+
+
+def _table(grid: Grid) -> Iterator[RenderableType]:
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
+    for place, name in enumerate(grid.header):
+        heading = Text(shorten(name, _CELL_CHARACTERS))
+        table.add_column(
+            heading, justify="left" if place < grid.words else "right", overflow="fold"
+        )
+    rows, rest = grid.first(grid.brief)
+    for row in rows:
+        table.add_row(*(Text(shorten(cell, _CELL_CHARACTERS)) for cell in row))
+    yield table
+    if rest:
+        yield Text(rest, style="dim")
+
+
+def _render(block: Block) -> Iterator[RenderableType]:
+    if isinstance(block, Grid) and block.brief:
+        yield from _table(block)
+    elif isinstance(block, Note) and block.brief:
+        yield Text(printable(block.text))
+    elif isinstance(block, Points) and block.brief and block.items:
+        points = Table.grid(padding=(0, 1))
+        points.add_column()
+        points.add_column(overflow="fold")
+        for item in block.items:
+            points.add_row("-", Text(printable(item)))
+        yield points
+
+
+def render(report: Report) -> Group:
+    """The title, the headline figures and the blocks that are marked brief."""
+    facts = "; ".join(f"{name}: {value}" for name, value in report.facts.items())
+    parts: list[RenderableType] = [Text(printable(report.title), "bold"), Text(printable(facts))]
+    for section in report.sections:
+        if shown := [part for block in section.blocks for part in _render(block)]:
+            parts += [Text(), Text(printable(section.heading), "bold"), *shown]
+    return Group(*parts)

@@ -1,0 +1,1 @@
+"""What the report on each kind of result says: a `describe(result)` in each module."""
