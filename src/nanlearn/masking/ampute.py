@@ -1,0 +1,57 @@
+"""Making holes in a table, to see how methods cope with them."""
+
+from typing import Any
+
+from nanlearn.masking.mask import draw_mask
+from nanlearn.table.encode import encode
+from nanlearn.table.learn import column_names, find_columns
+from nanlearn.table.settings import SEED, draw_seed
+
+
+def ampute(
+    frame: Any,
+    rate: float,
+    mechanism: str = "mcar",
+    random_state: Any = None,
+    *,
+    spare: Any = None,
+    shape: str = "right",
+    categorical: Any = None,
+) -> Any:
+    """A copy of a table in which some of the observed cells have become holes.
+
+    Parameters
+    ----------
+    frame : pandas frame, polars frame or array
+        It may have holes already.
+    rate : float
+        The share of the observed cells to hide, not counting spared columns. It is met exactly,
+        under every mechanism.
+    mechanism : {"mcar", "mar", "mnar"}
+        "mcar" hides cells uniformly. The others hide a cell with probability sigmoid(s + b),
+        where b sets the rate. Under "mar", a random 30% of the columns are left whole, and s
+        is a standardised random combination of them. Under "mnar", s is the cell's own
+        standardised value, or a random score for each level of an unordered category.
+    random_state : int, optional
+    spare : list of names or positions, optional
+        Columns to leave out of it altogether, such as the label.
+    shape : {"right", "left", "mid", "tail"}
+        Whether cells of high, low, middling or extreme s go missing most, as in R's mice.
+    categorical : list of names or positions, optional
+        Columns of numbers that are category codes.
+
+    Returns
+    -------
+    A table of the kind that came in. Integer columns become able to hold holes.
+    """
+    SEED.check(random_state, "random_state")
+    encoded = encode(frame, categorical, finite=mechanism != "mcar")
+    if encoded.source is None:
+        spared = find_columns(spare, list(encoded.table.schema.names), "spare")
+    else:
+        positions = set(find_columns(spare, column_names(encoded.source), "spare"))
+        spared = [j for j, position in enumerate(encoded.positions) if position in positions]
+    seed = draw_seed(random_state)
+    return encoded.blanked(
+        draw_mask(encoded.table, rate, mechanism, seed, spare=spared, shape=shape)
+    )

@@ -1,0 +1,96 @@
+"""Choosing which observed cells to hide."""
+
+from collections.abc import Callable, Iterable
+
+import numpy as np
+
+from nanlearn.errors import InputError
+from nanlearn.table.schema import Floats, Ints, Mask, Schema, Table
+from nanlearn.table.settings import Rule, number, one_of
+from nanlearn.table.summary import summarize
+
+MECHANISM = one_of("mcar", "mar", "mnar")
+RATE = Rule(
+    lambda rate: number(0, 1).accepts(rate) and rate < 1,
+    "a share from 0 to below 1, such as 0.2 for 20%",
+)
+_SHAPES: dict[str, Callable[[Floats], Floats]] = {
+    "right": lambda score: score,
+    "left": lambda score: -score,
+    "mid": lambda score: 0.75 - np.abs(score),
+    "tail": lambda score: np.abs(score) - 0.75,
+}
+_DRIVER_SHARE = 0.3
+# Wider tables reuse combinations, so that the cost stays linear in columns.
+_MOST_COMBINATIONS = 64
+
+
+def draw_mask(
+    table: Table,
+    rate: float,
+    mechanism: str = "mcar",
+    seed: int = 0,
+    *,
+    spare: Iterable[int] = (),
+    shape: str = "right",
+) -> Mask:
+    """Which cells to hide: exactly `rate` of the observed ones outside the `spare` columns.
+
+    Spared columns neither lose cells nor decide which others do. `ampute` describes the rest.
+    """
+    RATE.check(rate, "rate")
+    MECHANISM.check(mechanism, "mechanism")
+    one_of(*_SHAPES).check(shape, "shape")
+    rng = np.random.default_rng(seed)
+    eligible = ~np.isnan(table.values)
+    eligible[:, list(spare)] = False
+    observed = np.count_nonzero(eligible)
+    count = round(rate * observed)
+    mask = np.zeros_like(eligible)
+    if not count:
+        return mask
+    if mechanism == "mcar":
+        mask.flat[rng.choice(np.flatnonzero(eligible), count, replace=False)] = True
+        return mask
+    scores = _own_scores(table, rng)
+    if mechanism == "mar":
+        drivers = _choose_drivers(eligible, rng)
+        eligible[:, drivers] = False
+        if count >= np.count_nonzero(eligible):
+            raise InputError(
+                f"MAR leaves {len(drivers)} column(s) whole, so it can hide less than "
+                f"{np.count_nonzero(eligible) / observed:.0%} of this table's cells, not "
+                f"{rate:.0%}. Lower the rate, or use mcar or mnar."
+            )
+        scores = _combinations(scores[:, drivers], scores.shape[1], rng)
+    # Logistic noise falls below s + b with probability sigmoid(s + b), so taking the lowest
+    # keys is that model, with the b that gives the exact count.
+    keys = rng.logistic(size=np.count_nonzero(eligible)) - _SHAPES[shape](scores[eligible])
+    mask[eligible] = keys <= np.partition(keys, count - 1)[count - 1]
+    return mask
+
+
+def _own_scores(table: Table, rng: np.random.Generator) -> Floats:
+    """Each cell's standardised value, 0 for a hole. Unordered levels are scored at random."""
+    values, schema = table.values.copy(), table.schema
+    for j in np.flatnonzero(schema.categorical & ~schema.ordered).tolist():
+        known = ~np.isnan(values[:, j])
+        values[known, j] = rng.normal(size=schema.n_levels[j])[values[known, j].astype(np.int64)]
+    summary = summarize(Table(values, Schema.numeric(len(schema))))
+    values -= summary.typical
+    values /= summary.scale
+    return np.nan_to_num(values, copy=False)
+
+
+def _choose_drivers(eligible: Mask, rng: np.random.Generator) -> Ints:
+    """The columns that MAR leaves whole: a random 30% of those with something observed."""
+    candidates = np.flatnonzero(eligible.any(axis=0))
+    return rng.choice(candidates, max(1, int(_DRIVER_SHARE * len(candidates))), replace=False)
+
+
+def _combinations(drivers: Floats, width: int, rng: np.random.Generator) -> Floats:
+    """For each of `width` columns, a standardised random combination of the drivers."""
+    mixed = drivers @ rng.normal(size=(drivers.shape[1], min(width, _MOST_COMBINATIONS)))
+    spread = mixed.std(axis=0)
+    mixed /= np.where(spread > 0, spread, 1.0)
+    return mixed[:, np.arange(width) % mixed.shape[1]]

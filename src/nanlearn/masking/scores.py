@@ -1,0 +1,133 @@
+"""How close fills come to the cells that were hidden."""
+
+from typing import Any
+
+import numpy as np
+from scipy.stats import ranksums
+from sklearn.metrics.pairwise import euclidean_distances
+
+from nanlearn.errors import InputError, listing
+from nanlearn.table.design import Design
+from nanlearn.table.encode import Encoder
+from nanlearn.table.schema import Floats, Mask, Table
+from nanlearn.table.settings import one_of
+from nanlearn.table.source import open_source
+from nanlearn.table.summary import summarize
+
+SCALE = one_of("sd", "range", None)
+_NUMBER_SCORES = ("rmse", "mae", "mse", "pearson", "wilcoxon_p", "theil_u", "theil_u2")
+FILL_SCORES = (*_NUMBER_SCORES, "error_rate", "energy_distance")
+# Energy distance needs every pair of rows, so it is taken on an even sample.
+_ENERGY_ROWS = 1_000
+
+
+def score_fills(
+    truth: Any, holey: Any, filled: Any, *, scale: str | None = "sd", categorical: Any = None
+) -> dict[str, float]:
+    """Score an imputer on the cells that are observed in `truth` and missing in `holey`.
+
+    Parameters
+    ----------
+    truth, holey, filled : pandas frames, polars frames or arrays
+        A table, the same after `ampute`, and that after an imputer.
+    scale : {"sd", "range", None}
+        How number columns are put on one scale before their cells are pooled: standardised,
+        mapped to 0 to 1, or left in their own units.
+    categorical : list of names or positions, optional
+        Columns of numbers that are category codes.
+
+    Returns
+    -------
+    dict
+        For numbers: `rmse`, `mae`, `mse`, `pearson`; `wilcoxon_p`, the two-sided rank-sum test of
+        true against filled values, where a large value does not show accuracy; and Theil's
+        `theil_u` (from 0 to 1) and `theil_u2` (RMSE over the true values' root mean square).
+        For categories: `error_rate`. For whole rows: `energy_distance`, which is 0 where the
+        filled rows are distributed as the true ones. A score with no cells to go by is NaN.
+    """
+    source = open_source(truth)
+    encoder = Encoder.learn(source, categorical)
+    true, with_holes, whole = (
+        encoder.encode(open_source(table), "the true table").table
+        for table in (truth, holey, filled)
+    )
+    if not len(true) == len(with_holes) == len(whole):
+        raise InputError(
+            f"truth, holey and filled must hold the same rows, but have {len(true):,}, "
+            f"{len(with_holes):,} and {len(whole):,}."
+        )
+    hidden = np.isnan(with_holes.values) & ~np.isnan(true.values)
+    if not hidden.any():
+        raise InputError("No cell is hidden: holey must lack some cells that truth has.")
+    return score_cells(true, whole.values, hidden, scale)
+
+
+def score_cells(
+    truth: Table, filled: Floats, hidden: Mask, scale: str | None = "sd"
+) -> dict[str, float]:
+    """`score_fills` for encoded rows."""
+    SCALE.check(scale, "scale")
+    if (unfilled := (hidden & np.isnan(filled)).any(axis=0)).any():
+        names = listing(np.array(truth.schema.names)[unfilled])
+        raise InputError(f"Hidden cells were left empty, or given unknown levels, in {names}.")
+    categories, numbers = hidden & truth.schema.categorical, hidden & ~truth.schema.categorical
+    scores = dict.fromkeys(FILL_SCORES, np.nan)
+    if numbers.any():
+        origin, unit = (part[np.nonzero(numbers)[1]] for part in _units(truth, scale))
+        true, fills = ((values[numbers] - origin) / unit for values in (truth.values, filled))
+        scores |= _score_numbers(true, fills)
+    if categories.any():
+        scores["error_rate"] = float(np.mean(truth.values[categories] != filled[categories]))
+    scores["energy_distance"] = _energy_distance(truth, filled, hidden)
+    return scores
+
+
+def column_errors(truth: Table, filled: Floats, hidden: Mask, scale: str | None = "sd") -> Floats:
+    """Each number column's RMSE and each category's error rate; NaN where nothing was hidden."""
+    categorical = truth.schema.categorical
+    errors = np.where(hidden, filled - truth.values, 0.0) / _units(truth, scale)[1]
+    losses = np.where(categorical, errors != 0, errors**2).sum(axis=0)
+    means = losses / np.where(hidden.any(axis=0), hidden.sum(axis=0), np.nan)
+    return np.where(categorical, means, np.sqrt(means))
+
+
+def _units(truth: Table, scale: str | None) -> tuple[Floats, Floats]:
+    """What to subtract from each column, and what to divide it by."""
+    if scale is None:
+        return np.zeros(len(truth.schema)), np.ones(len(truth.schema))
+    summary = summarize(truth)
+    if scale == "sd":
+        return summary.typical, summary.scale
+    return summary.low, np.where(summary.high > summary.low, summary.high - summary.low, 1.0)
+
+
+def _score_numbers(true: Floats, fills: Floats) -> dict[str, float]:
+    rmse, true_size, fill_size = (np.sqrt(np.mean(v**2)) for v in (fills - true, true, fills))
+    varies = np.ptp(true) > 0 and np.ptp(fills) > 0
+    scores = (
+        rmse,
+        np.mean(np.abs(fills - true)),
+        rmse**2,
+        np.corrcoef(true, fills)[0, 1] if varies else np.nan,
+        ranksums(true, fills).pvalue,
+        rmse / (true_size + fill_size) if rmse else 0.0,
+        rmse / true_size if true_size else np.nan,
+    )
+    return dict(zip(_NUMBER_SCORES, map(float, scores), strict=True))
+
+
+def _energy_distance(truth: Table, filled: Floats, hidden: Mask) -> float:
+    """2 E|X - Y| - E|X - X'| - E|Y - Y'| (Szekely and Rizzo), over the rows that lost a cell.
+
+    Numbers are standardised and categories are indicators. Cells of unknown truth count for
+    nothing on either side.
+    """
+    rows = np.flatnonzero(hidden.any(axis=1))
+    rows = rows[np.linspace(0, len(rows) - 1, min(len(rows), _ENERGY_ROWS)).astype(np.int64)]
+    design, known = Design.learn(truth), truth.values[rows]
+    true, fills = (
+        np.nan_to_num(design.expand(values))
+        for values in (known, np.where(hidden[rows], filled[rows], known))
+    )
+    within = euclidean_distances(true).mean() + euclidean_distances(fills).mean()
+    return max(0.0, float(2 * euclidean_distances(true, fills).mean() - within))
