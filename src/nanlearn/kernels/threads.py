@@ -38,7 +38,7 @@ def thread_map(
     try:
         return list(pool.map(function, work))
     finally:
-        pool.shutdown(cancel_futures=True)
+        pool.shutdown(wait=False, cancel_futures=True)  # Ctrl-C need not wait for a kernel.
 
 
 def blocks(count: int, size: int) -> list[slice]:

@@ -2,6 +2,7 @@
 
 from typing import Any, Self
 
+import numpy as np
 from sklearn.base import clone
 
 from nanlearn.classify.base import Classifier
@@ -10,15 +11,26 @@ from nanlearn.errors import InputError, require
 from nanlearn.resample.base import Resampler
 from nanlearn.table.estimator import TableEstimator
 from nanlearn.table.schema import Floats, Table
+from nanlearn.table.settings import FLAG
 from nanlearn.table.target import Target
 from nanlearn.table.transformer import TableTransformer
 
 
-def fit_step(step: Any, table: Table, target: Target) -> tuple[Table, Target]:
+def fit_step(
+    step: Any, table: Table, target: Target, complete_rows: bool = False
+) -> tuple[Table, Target]:
     """Fit a step that comes before the classifier, and return the training rows after it."""
     if isinstance(step, Resampler):
         return step.fit_resample(table, target)
-    return step.fit_transform_table(table, target), target
+    if not complete_rows:
+        return step.fit_transform_table(table, target), target
+    rows = ~np.isnan(table.values).any(axis=1)
+    if np.count_nonzero(rows) < 2:
+        raise InputError(
+            f"Only {np.count_nonzero(rows)} of {len(rows)} training rows are complete, which is "
+            "too few to learn from. Turn complete_rows off to learn from every observed cell."
+        )
+    return step.fit(table.take(rows), target.take(rows)).transform_table(table), target
 
 
 def apply_step(step: Any, table: Table) -> Table:
@@ -36,6 +48,9 @@ class Pipeline(Classifier):
     ----------
     steps : list of (name, estimator)
         nanlearn's steps. The last may also be any scikit-learn classifier.
+    complete_rows : bool, default False
+        Whether each step before the classifier learns only from the rows that are complete when
+        they reach it, as in Huang's study. It is still applied to all rows.
     categorical : list of names or positions, optional
         Columns of numbers that are category codes.
 
@@ -45,11 +60,15 @@ class Pipeline(Classifier):
         Fitted copies of the steps. `pipeline["knn"]` and `pipeline[-1]` give one of them.
     """
 
-    def __init__(self, steps: list[tuple[str, Any]], *, categorical: Any = None) -> None:
+    def __init__(
+        self, steps: list[tuple[str, Any]], *, complete_rows: bool = False, categorical: Any = None
+    ) -> None:
         self.steps = steps
+        self.complete_rows = complete_rows
         self.categorical = categorical
 
     def check_settings(self) -> None:
+        FLAG.check(self.complete_rows, "complete_rows")
         if not self.steps or len(dict(self.steps)) < len(self.steps):
             raise InputError("A pipeline needs at least one step, and a different name for each.")
         for name, step in self.steps[:-1]:
@@ -67,7 +86,7 @@ class Pipeline(Classifier):
     def _fit(self, table: Table, target: Target) -> None:
         *steps, (last_name, last) = [(name, clone(step)) for name, step in self.steps]
         for _, step in steps:
-            table, target = fit_step(step, table, target)
+            table, target = fit_step(step, table, target, self.complete_rows)
         self.steps_ = [*steps, (last_name, as_classifier(last).fit(table, target))]
 
     def _predict_proba(self, values: Floats) -> Floats:

@@ -64,13 +64,19 @@ def make_step(text: str, *families: str) -> Any:
 
 
 def make_pipeline(
-    text: str, *, categorical: Any = None, random_state: Any = None, n_jobs: int | None = None
+    text: str,
+    *,
+    complete_rows: bool = False,
+    categorical: Any = None,
+    random_state: Any = None,
+    n_jobs: int | None = None,
 ) -> Pipeline:
     """Build a pipeline from its steps in order, the last one a classifier.
 
     `chimerge,knn,svm` discretises first and `knn,chimerge,svm` imputes first. Parameters follow
     colons, with JSON values or bare words: `ifbag:estimator=knn:estimator__n_neighbors=3`.
-    `random_state` and `n_jobs` go to every step that has not been given its own.
+    `random_state` and `n_jobs` go to every step that has not been given its own. The other
+    parameters are `Pipeline`'s.
     """
     *before, last = pieces = _split(text, ",")
     names = [_split(piece, ":")[0] for piece in pieces]
@@ -83,5 +89,7 @@ def make_pipeline(
     steps.append(make_step(last, "classify"))
     counts = Counter(names)
     labels = [name if counts[name] == 1 else f"{name}-{k}" for k, name in enumerate(names, 1)]
-    pipeline = Pipeline(list(zip(labels, steps, strict=True)), categorical=categorical)
+    pipeline = Pipeline(
+        list(zip(labels, steps, strict=True)), complete_rows=complete_rows, categorical=categorical
+    )
     return seeded(pipeline, random_state, n_jobs)

@@ -1,0 +1,93 @@
+"""The `nanlearn` command. Its modules import the library only when they run, so help is quick."""
+
+import os
+import signal
+import sys
+import warnings
+from collections.abc import Callable
+from functools import wraps
+from importlib import import_module
+from typing import Annotated, Any
+
+import typer
+
+from nanlearn import __version__
+from nanlearn.cli.console import announce_compiling, note
+from nanlearn.errors import DataWarning, InputError
+
+COMMANDS = (
+    "inspect",
+    "impute",
+    "train",
+    "predict",
+    "score",
+    "compare",
+    "compare-imputers",
+    "ampute",
+)
+
+app = typer.Typer(
+    add_completion=False,
+    no_args_is_help=True,
+    rich_markup_mode=None,
+    # Its tracebacks would print local variables, which hold patients' data.
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        print(f"nanlearn {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def nanlearn(
+    version: Annotated[
+        bool,
+        typer.Option("--version", callback=_print_version, is_eager=True, help="Show the version."),
+    ] = False,
+) -> None:
+    """Classify and impute tables with missing values."""
+
+
+def _guarded(command: Callable[..., None]) -> Callable[..., None]:
+    """Turn warnings into notes, each said once, and a user's mistake into exit status 2."""
+
+    @wraps(command)
+    def run(**arguments: Any) -> None:
+        with warnings.catch_warnings(), announce_compiling():
+            said: set[str] = set()
+
+            def show(message: Any, *_: Any, **__: Any) -> None:
+                if str(message) not in said:
+                    said.add(str(message))
+                    note(str(message))
+
+            warnings.showwarning = show
+            warnings.simplefilter("always", DataWarning)
+            try:
+                command(**arguments)
+            except InputError as error:
+                note(str(error), "Error")
+                raise typer.Exit(2) from None
+
+    return run
+
+
+for _name in COMMANDS:
+    _function = _name.replace("-", "_")
+    app.command(_name)(_guarded(getattr(import_module(f"nanlearn.cli.{_function}"), _function)))
+
+
+def main() -> None:
+    """Run the command line."""
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # So that a kill also tidies up.
+    try:
+        app(prog_name="nanlearn")
+    except SystemExit as stop:
+        if stop.code != 130:
+            raise
+        sys.stderr.flush()
+        os._exit(130)  # Python would wait for the threads that are still inside a kernel.

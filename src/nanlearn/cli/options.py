@@ -1,0 +1,77 @@
+"""Options that several commands share, and the checks made before any work starts."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from nanlearn.errors import InputError
+from nanlearn.files.atomic import check_writable
+
+TableArgument = Annotated[
+    Path, Argument(metavar="FILE", help="A table, or - for standard input.", readable=False)
+]
+ModelArgument = Annotated[Path, Argument(metavar="MODEL", help="A model file written by train.")]
+Output = Annotated[
+    Path,
+    Option("--output", "-o", metavar="OUT", help="The table to write, or - for standard output."),
+]
+Overwrite = Annotated[bool, Option("--overwrite", help="Allow an output to replace an input.")]
+TargetOption = Annotated[str, Option("--target", metavar="COL", help="The label column.")]
+OptionalTarget = Annotated[str | None, Option("--target", metavar="COL", help="The label column.")]
+Group = Annotated[
+    str | None,
+    Option(
+        "--group",
+        metavar="COL",
+        help="Rows that share a value here, such as one patient's visits, belong together. "
+        "Default: an identifier that repeats. Give 'none' to treat rows as independent.",
+    ),
+]
+Positive = Annotated[
+    str | None,
+    Option("--positive", metavar="CLASS", help="The class to detect, such as the disease."),
+]
+Threshold = Annotated[
+    float | None,
+    Option(
+        "--threshold",
+        metavar="T",
+        help="Call a row positive when that class's probability is at least T.",
+    ),
+]
+Mechanism = Annotated[
+    str, Option("--mechanism", metavar="NAME", help="How cells are hidden: mcar, mar or mnar.")
+]
+Json = Annotated[bool, Option("--json", help="Print the result as one JSON object.")]
+Html = Annotated[
+    Path | None, Option("--html", metavar="PATH", help="Also write a self-contained report.")
+]
+Seed = Annotated[
+    int, Option("--seed", metavar="N", min=0, max=2**31 - 1, help="The seed of all random choices.")
+]
+Jobs = Annotated[
+    int | None, Option("--jobs", metavar="N", help="Threads to use. Default: all cores.")
+]
+Dask = Annotated[
+    str | None, Option("--dask", metavar="ADDRESS", help="Run on this Dask scheduler's workers.")
+]
+
+
+def check_outputs(
+    outputs: list[Path | None], inputs: list[Path | None], overwrite: bool = False
+) -> None:
+    """Refuse outputs that cannot be written, or that would replace an input or each other."""
+    written = [path for path in outputs if path is not None and str(path) != "-"]
+    if len({path.resolve() for path in written}) < len(written):
+        raise InputError("Two outputs have the same path. Give each its own.")
+    for path in written:
+        check_writable(path)
+        replaces = path.exists() and any(
+            source is not None and source.exists() and path.samefile(source) for source in inputs
+        )
+        if replaces and not overwrite:
+            raise InputError(
+                f"{path} is also an input, and would be lost. Name another output, "
+                "or pass --overwrite to replace it."
+            )

@@ -1,0 +1,43 @@
+"""Reading a command's table, and taking its label and groups out."""
+
+from pathlib import Path
+from typing import Any
+
+from nanlearn.cli.console import note
+from nanlearn.errors import InputError, nearest
+
+
+def read(path: Path, reading: Any, **how: Any) -> Any:
+    """Read a file, saying each guess aloud."""
+    from nanlearn.files.read import read_file
+
+    file = read_file(path, reading, **how)
+    for guess in file.notes:
+        note(guess)
+    return file
+
+
+def column(file: Any, name: str, option: str) -> Any:
+    """The column that an option names."""
+    if name not in file.frame.columns:
+        raise InputError(
+            f"{option}: there is no column {name!r}.{nearest(name, file.frame.columns)}"
+        )
+    return file.frame[name]
+
+
+def split(file: Any, target: str | None, group: str | None = None) -> tuple[Any, Any, Any]:
+    """The columns that a model may see, the labels and the groups."""
+    if group is None:
+        group = file.group
+    elif group == "none" and group not in file.frame.columns:
+        group = None
+    if group is not None and group == target:
+        raise InputError("--group names the label. Name the column that identifies a patient.")
+    labels = None if target is None else column(file, target, "--target")
+    groups = None if group is None else column(file, group, "--group")
+    left_out = {target, group, *file.ignored}
+    features = file.frame.loc[:, [name not in left_out for name in file.frame.columns]]
+    if not features.shape[1]:
+        raise InputError("No column is left to learn from, besides the label and identifiers.")
+    return features, labels, groups

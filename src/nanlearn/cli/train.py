@@ -1,0 +1,70 @@
+"""`nanlearn train`."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from nanlearn import registry
+from nanlearn.cli import options, tables
+from nanlearn.cli.console import about, note, progress_bar, show
+from nanlearn.cli.reading import reading_options
+from nanlearn.files.options import ReadOptions
+
+PIPELINE_HELP = (
+    "Steps in order, such as knn:n_neighbors=10,chimerge,svm. The last is a classifier: "
+    f"{', '.join(registry.names('classify'))}. "
+    f"Before it, any of: {', '.join(registry.names(*registry.STEP_FAMILIES))}."
+)
+
+
+@reading_options
+def train(
+    file: options.TableArgument,
+    target: options.TargetOption,
+    output: Annotated[
+        Path, Option("--output", "-o", metavar="MODEL", help="The model file to write.")
+    ],
+    reading: ReadOptions,
+    pipeline: Annotated[str, Option(metavar="STEPS", help=PIPELINE_HELP)] = "auto",
+    group: options.Group = None,
+    positive: options.Positive = None,
+    as_json: options.Json = False,
+    html: options.Html = None,
+    seed: options.Seed = 0,
+    jobs: options.Jobs = None,
+    overwrite: options.Overwrite = False,
+) -> None:
+    """Fit a classifier, score it by cross-validation, and save it.
+
+    Example: nanlearn train examples/colic.csv --target outcome -o colic.nanlearn
+    """
+    from nanlearn.evaluate import training
+    from nanlearn.files.model_file import save
+    from nanlearn.pipeline.strings import make_pipeline
+
+    options.check_outputs([output, html], [file], overwrite)
+    make_pipeline(pipeline)  # A misspelt step is refused before a large file is read.
+    with about(file):
+        source = tables.read(file, reading, target=target)
+        features, labels, groups = tables.split(source, target, group)
+        with progress_bar("Fitting") as progress:
+            result = training.train(
+                features,
+                labels,
+                pipeline,
+                groups=groups,
+                positive=positive,
+                costs=html is not None,
+                random_state=seed,
+                n_jobs=jobs,
+                progress=progress,
+            )
+    model = result.model
+    model.reading_, model.target_name_ = source.reading, target
+    used = {target, *model.schema_.names}
+    ignored = [name for name in source.frame.columns if name not in used]
+    save(model, output)
+    show(replace(result, ignored_columns=ignored), as_json, html)
+    note(f"Wrote the model {output}.")

@@ -1,0 +1,185 @@
+"""Training a classifier with an honest score, and scoring it on another cohort."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from sklearn.base import clone
+
+from nanlearn import registry
+from nanlearn.classify.base import Classifier
+from nanlearn.classify.foreign import as_classifier
+from nanlearn.errors import InputError, listing, warn
+from nanlearn.evaluate.column_costs import column_costs
+from nanlearn.evaluate.evaluation import Evaluation, evaluate
+from nanlearn.evaluate.scores import choose_positive, find_class
+from nanlearn.pipeline.strings import make_pipeline
+from nanlearn.table.encode import Encoder
+from nanlearn.table.estimator import seeded
+from nanlearn.table.folds import make_folds
+from nanlearn.table.settings import NONE, draw_seed, number, whole
+from nanlearn.table.source import open_source
+from nanlearn.table.target import Target, labelled_rows, make_target
+
+Progress = Callable[[int, int], None]
+_COSTED_ROWS = 20_000
+
+
+def _build(pipeline: Any) -> Classifier:
+    if not isinstance(pipeline, str):
+        return as_classifier(clone(pipeline))
+    model = make_pipeline(pipeline)
+    return model[0] if len(model.steps) == 1 else model
+
+
+def _name(model: Any) -> str:
+    if hasattr(model, "steps"):
+        return ",".join(_name(step) for _, step in model.steps)
+    entry = registry.entry_of(model)
+    return entry.name if entry else type(getattr(model, "estimator", model)).__name__
+
+
+def train(
+    X: Any,
+    y: Any,
+    pipeline: Any = "auto",
+    *,
+    groups: Any = None,
+    positive: Any = None,
+    n_folds: int = 5,
+    costs: bool = True,
+    categorical: Any = None,
+    random_state: Any = 0,
+    n_jobs: int | None = None,
+    progress: Progress | None = None,
+) -> Evaluation:
+    """Fit a classifier on all labelled rows, and score it by cross-validation.
+
+    Parameters
+    ----------
+    X, y
+        The table and its labels. Rows without a label are left out.
+    pipeline : str or classifier
+        A pipeline string, or an estimator.
+    groups : array-like, optional
+        Rows that share a value, such as one patient's visits, stay in one fold.
+    positive : label, optional
+        The class that sensitivity is about. Of two classes, the default is the opposite of
+        "no", "0" or the like, or else the rarer.
+    n_folds : int, default 5
+        Stratified folds. `auto` is scored from the folds that it makes anyway.
+    costs : bool, default True
+        Whether to measure each column's importance, and what losing it would cost.
+    categorical, random_state, n_jobs
+        As for any estimator.
+    progress : callable, optional
+        Called with the number of fits done, and their total.
+
+    Returns
+    -------
+    Evaluation
+        The scores, with the fitted model as `.model`.
+    """
+    whole(2).check(n_folds, "n_folds")
+    seed = random_state if isinstance(random_state, int) else draw_seed(random_state)
+    model = seeded(_build(pipeline), seed, n_jobs)
+    if categorical is not None:
+        model.set_params(categorical=categorical)
+    source = open_source(X)
+    encoder = Encoder.learn(source, model.categorical, drop_identifiers=True)
+    table, target = labelled_rows(encoder.encode(source).table, y, groups=groups)
+    positive_code = choose_positive(positive, target.classes, target.codes)
+    folds = make_folds(target, n_folds, seed)
+    _name_rare_classes(target, len(folds))
+
+    cross_fits = hasattr(model, "out_of_fold_proba")
+    # A model that scores itself is refitted only for the costs, which one fold of many rows shows.
+    refitted = (
+        folds if not cross_fits else folds[: costs * (1 if len(table) > _COSTED_ROWS else n_folds)]
+    )
+    report = progress or (lambda done, total: None)
+    report(0, 1 + len(refitted))
+    model.fit(table, target).adopt(encoder, source)
+    proba = np.empty((len(table), target.n_classes))
+    fitted = []
+    for done, (training, test) in enumerate(refitted, 1):
+        report(done, 1 + len(refitted))
+        fold_model = clone(model).fit(table.take(training), target.take(training))
+        proba[test] = fold_model.predict_proba(table.take(test))
+        if costs:
+            fitted.append((fold_model, test))
+    if cross_fits:
+        proba = model.out_of_fold_proba()
+    importances, losses = column_costs(model, fitted, table, target, seed) if costs else ({}, {})
+    model.positive_ = positive_code
+    report(1 + len(refitted), 1 + len(refitted))
+    used = set(encoder.schema.names)
+    return evaluate(
+        table,
+        target,
+        proba,
+        positive_code,
+        model=model,
+        pipeline=pipeline if isinstance(pipeline, str) else _name(model),
+        unlabelled_rows=source.shape[0] - len(table),
+        folds=len(folds),
+        seed=seed,
+        ignored_columns=[name for name in source.names or () if name not in used],
+        importances=importances,
+        column_costs=losses,
+    )
+
+
+def _name_rare_classes(target: Target, n_folds: int) -> None:
+    rare = target.classes[np.bincount(target.codes) < n_folds]
+    if len(rare):
+        warn(f"Fewer rows than the {n_folds} folds, so scored roughly: class {listing(rare)}.")
+
+
+def decision_class(model: Classifier, positive: Any, threshold: float | None) -> int | None:
+    """The code of the class that a threshold applies to: as named, or else as in training."""
+    (number(0, 1) | NONE).check(threshold, "The threshold")
+    code = (
+        getattr(model, "positive_", None)
+        if positive is None
+        else find_class(positive, model.classes_)
+    )
+    if code is None and threshold is not None:
+        raise InputError(
+            f"A threshold needs a positive class. Name one of {listing(model.classes_)} "
+            "with --positive (positive= in Python)."
+        )
+    return code
+
+
+def score(
+    model: Classifier,
+    X: Any,
+    y: Any,
+    *,
+    groups: Any = None,
+    positive: Any = None,
+    threshold: float | None = None,
+) -> Evaluation:
+    """Give `train`'s scores for a fitted model on another labelled table.
+
+    With `threshold`, a row is called `positive` when that class's probability reaches it.
+    """
+    table = model._encode(X).table
+    given = make_target(y, len(table), groups=groups)
+    codes = np.array([*(find_class(label, model.classes_) for label in given.classes), -1])
+    labelled, target = labelled_rows(
+        table, Target(codes[given.codes], model.classes_, None, given.groups)
+    )
+    if positive is None and not hasattr(model, "positive_") and len(model.classes_) == 2:
+        positive = model.classes_[choose_positive(None, model.classes_, target.codes)]
+    return evaluate(
+        labelled,
+        target,
+        model.predict_proba(labelled),
+        decision_class(model, positive, threshold),
+        threshold,
+        model=model,
+        pipeline=_name(model),
+        unlabelled_rows=len(table) - len(labelled),
+    )
