@@ -22,7 +22,9 @@ def _picture(plot: Plot) -> str:
     plot.figure().savefig(drawn, format="svg", dpi=200, metadata={"Date": None, "Creator": None})
     # Matplotlib's element names are random. Counted instead, one result always gives one page.
     ids: dict[bytes, int] = {}
-    svg = _RANDOM_ID.sub(lambda found: b"e%d" % ids.setdefault(found[0], len(ids)), drawn.getvalue())
+    svg = _RANDOM_ID.sub(
+        lambda found: b"e%d" % ids.setdefault(found[0], len(ids)), drawn.getvalue()
+    )
     return "data:image/svg+xml;base64," + base64.b64encode(svg).decode()
 
 

@@ -5,7 +5,6 @@ Text here is raw: each renderer escapes it in its own way.
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from importlib import import_module
 from typing import Any
 
 PAGE_ROWS = 100
@@ -50,15 +49,11 @@ class Grid:
 
 @dataclass(frozen=True)
 class Plot:
-    """A figure that is made only when asked for. `draw` takes the package `report.plots`."""
+    """A figure that is made only when asked for."""
 
     name: str
     caption: str
-    draw: Callable[[Any], Any]
-
-    def figure(self) -> Any:
-        """The Matplotlib figure."""
-        return self.draw(import_module("nanlearn.report.plots"))
+    figure: Callable[[], Any]
 
 
 Block = Note | Points | Grid | Plot

@@ -9,14 +9,13 @@ _UNPRINTABLE = re.compile(
 )
 
 
-def printable(text: object, *, keep_lines: bool = False) -> str:
+def printable(text: object) -> str:
     r"""Text with its control characters spelt out, so that it cannot drive a terminal.
 
     >>> printable("dose\x1b[2J")
     'dose\\x1b[2J'
     """
-    lines = str(text).split("\n") if keep_lines else [str(text)]
-    return "\n".join(_UNPRINTABLE.sub(lambda found: ascii(found[0])[1:-1], line) for line in lines)
+    return _UNPRINTABLE.sub(lambda found: ascii(found[0])[1:-1], str(text))
 
 
 def shorten(text: object, most: int) -> str:
@@ -39,3 +38,10 @@ def interval(low: float | None, high: float | None) -> str:
 def seconds(value: float) -> str:
     """A time, to two or three figures."""
     return f"{value:,.0f} s" if value >= 100 else f"{float(f'{value:.2g}'):g} s"
+
+
+def quantity(value: float | None) -> str:
+    """A quantity in any units, to three significant figures, or a dash where there is none."""
+    if value is None or math.isnan(value):
+        return "-"
+    return f"{value:,.0f}" if 100 <= abs(value) < 1e9 else f"{value:.3g}"

@@ -1,0 +1,1 @@
+"""Plots as Matplotlib figures. Matplotlib is imported when the first one is drawn."""

@@ -1,0 +1,138 @@
+"""The report on a filled table."""
+
+from functools import partial
+
+from nanlearn.diagnose.phrases import count, share
+from nanlearn.errors import listing
+from nanlearn.evaluate.imputation import Distribution, FilledColumn, Imputation
+from nanlearn.report.plots import charts
+from nanlearn.report.summary import PAGE_ROWS, Block, Grid, Note, Plot, Points, Report, Section
+from nanlearn.report.text import quantity
+from nanlearn.report.views.wording import methods
+
+_CATEGORIES = ("categorical", "nominal", "ordinal")
+
+
+def _error(error: float | None, column: FilledColumn) -> str:
+    return f"{error:.0%}" if error is not None and column.kind in _CATEGORIES else quantity(error)
+
+
+def _is_measured(result: Imputation) -> bool:
+    return any(column.expected_error is not None for column in result.columns)
+
+
+def _columns(result: Imputation) -> list[Block]:
+    if not result.columns:
+        return [Note("The table had no holes to fill.", brief=True)]
+    header = ("Column", "Filled", "Share", "Expected error", "Mean or mode")
+    width = len(header) if _is_measured(result) else 3
+    rows = [
+        (
+            column.name,
+            f"{column.filled:,}",
+            share(column.filled / result.rows),
+            _error(column.expected_error, column),
+            _error(column.baseline_error, column),
+        )[:width]
+        for column in result.columns[:PAGE_ROWS]
+    ]
+    grid = Grid(header[:width], rows, brief=10, total=len(result.columns))
+    if not _is_measured(result):
+        return [grid]
+    key = (
+        "Errors are measured on observed cells that were hidden: the RMSE in a number's own units, "
+        "or the share of wrong categories. The last column is the error of a mean or mode."
+    )
+    return [grid, Note(key, brief=True)]
+
+
+def _cautions(result: Imputation) -> list[Block]:
+    cautions = []
+    if result.used_label:
+        cautions.append(
+            f"The label {result.target!r} informed the fills. "
+            "Do not use this table to score a classifier."
+        )
+    if left := [column.name for column in result.columns if column.filled < column.missing]:
+        cautions.append(f"Holes remain in {listing(left)}.")
+    weak = [
+        column.name
+        for column in result.columns
+        if column.expected_error is not None
+        and column.baseline_error
+        and column.expected_error >= column.baseline_error
+    ]
+    if weak:
+        cautions.append(f"Fills were no closer than the mean or mode in {listing(weak)}.")
+    blocks: list[Block] = [Points(cautions, brief=True)] if cautions else []
+    if result.columns:
+        advice = (
+            "Analyse each draw apart and combine the estimates with nanlearn.pool."
+            if result.draws
+            else "A single fill is a best guess, so analyses of it understate their uncertainty. "
+            "For inference, use --draws and nanlearn.pool."
+        )
+        limit = "No check on observed cells can show that the missing ones differ from them."
+        blocks.append(Points([advice, limit]))
+    return blocks
+
+
+def _plot(name: str, counts: Distribution, dates: bool) -> Plot:
+    sides = (counts.observed, counts.filled)
+    if counts.edges is None:
+        draw = partial(charts.filled_levels, name, counts.levels or [], *sides)
+    else:
+        draw = partial(charts.filled_numbers, name, counts.edges, *sides, dates)
+    return Plot(name, "", draw)
+
+
+def _distributions(result: Imputation) -> list[Block]:
+    if not result.distributions:
+        return []
+    dates = {column.name for column in result.columns if column.kind == "date"}
+    note = (
+        "Fills need not look like observed values: rows with holes can differ from the rest, and "
+        "best guesses gather near the centre. Look for fills that make no sense."
+    )
+    if len(result.distributions) < len(result.columns):
+        note += f" These are the {count(len(result.distributions), 'column')} with most fills."
+    plots = [_plot(name, counts, name in dates) for name, counts in result.distributions.items()]
+    return [Note(note), *plots]
+
+
+def _methods(result: Imputation, filled: int) -> str:
+    label = f"The label {result.target!r} was not imputed, and " + (
+        "was used as a predictor." if result.used_label else "was not used as a predictor."
+    )
+    columns = sum(column.filled > 0 for column in result.columns)
+    return methods(
+        f"In a table of {count(result.rows, 'row')}, we imputed {count(filled, 'missing value')} "
+        f"in {count(columns, 'column')} with the method {result.method!r}"
+        + (f", drawing {count(result.draws, 'completed table')}." if result.draws else "."),
+        "Observed values were not changed.",
+        "" if result.target is None else label,
+        "Each column's error was estimated by hiding observed values at random and imputing them."
+        if _is_measured(result)
+        else "",
+        seed=result.seed,
+    )
+
+
+def describe(result: Imputation) -> Report:
+    """Each column's fills and their expected error, and their distributions."""
+    filled = sum(column.filled for column in result.columns)
+    facts = {
+        "Rows": f"{result.rows:,}",
+        "Columns with holes": f"{len(result.columns):,}",
+        "Cells filled": f"{filled:,}",
+    }
+    return Report(
+        f"Imputation report: {result.method}",
+        facts | ({"Draws": str(result.draws)} if result.draws else {}),
+        [
+            Section("Filled columns", _columns(result)),
+            Section("Before you use the fills", _cautions(result)),
+            Section("Observed and filled values", _distributions(result)),
+        ],
+        _methods(result, filled),
+    )
