@@ -1,0 +1,96 @@
+"""Filling from the nearest training rows."""
+
+from typing import Any
+
+import numpy as np
+
+from nanlearn.impute.base import Imputer
+from nanlearn.kernels.donors import (
+    MAX_DONORS,
+    Donors,
+    Matches,
+    Metric,
+    closeness,
+    require_donors,
+    sample_rows,
+)
+from nanlearn.table.schema import Floats, Table
+from nanlearn.table.settings import NONE, one_of, whole
+from nanlearn.table.summary import summarize
+from nanlearn.table.target import Target
+
+
+def learn_donors(table: Table, most: int | None, scale: bool = True) -> Donors:
+    """At most `most` training rows, under the mixed distance."""
+    summary, nominal = summarize(table), table.schema.categorical
+    make = Metric.of if scale else Metric.unscaled
+    metric = make(summary.low, summary.high - summary.low, nominal)
+    return Donors(table.values[sample_rows(len(table), most)], metric)
+
+
+class KNNImputer(Imputer):
+    """Fill each hole with the mean or vote of the nearest training rows that observe its column.
+
+    Distance is the root mean square, over the columns that both rows observe, of differences as
+    a share of the column's range; two different levels are 1 apart. The model keeps training rows.
+
+    Parameters
+    ----------
+    n_neighbors : int, default=5
+        Donors for each hole.
+    weights : {"uniform", "distance"}, default="uniform"
+        Whether donors count equally, or by the inverse of their distance.
+    scale : bool, default=True
+        False keeps numbers in their own units, as scikit-learn's `KNNImputer` does.
+    max_donors : int or None, default=100000
+        A longer table lends only a fixed sample of this many rows, so that time grows linearly.
+    clip : bool, default=True
+        Keep fills inside the observed range, which a mean of donors never leaves.
+    categorical : list of names or positions, optional
+        Columns of numbers that are category codes.
+    n_jobs : int, optional
+        Threads. All cores by default.
+
+    Attributes
+    ----------
+    donors_ : Donors
+        The training rows, and the scale of each column.
+    """
+
+    _rules = {
+        "n_neighbors": whole(1),
+        "weights": one_of("uniform", "distance"),
+        "max_donors": whole(1) | NONE,
+    }
+
+    def __init__(
+        self,
+        n_neighbors: int = 5,
+        *,
+        weights: str = "uniform",
+        scale: bool = True,
+        max_donors: int | None = MAX_DONORS,
+        clip: bool = True,
+        categorical: Any = None,
+        n_jobs: int | None = None,
+    ) -> None:
+        self.n_neighbors = n_neighbors
+        self.weights = weights
+        self.scale = scale
+        self.max_donors = max_donors
+        self.clip = clip
+        self.categorical = categorical
+        self.n_jobs = n_jobs
+
+    def _fit(self, table: Table, target: Target | None) -> None:
+        self.donors_ = learn_donors(table, self.max_donors, self.scale)
+
+    def _fill(self, values: Floats) -> Floats:
+        return self.donors_.fill(values, self.n_neighbors, self._estimate, self.n_jobs)
+
+    def _estimate(self, matches: Matches) -> Floats:
+        weigh: Any = closeness if self.weights == "distance" else np.isfinite
+        return self.donors_.average(matches, weigh(matches.distance))
+
+    def _check_method(self, n_levels: Any) -> None:
+        require_donors(self.donors_, n_levels)

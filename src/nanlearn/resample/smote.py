@@ -1,0 +1,120 @@
+"""Evening out classes with rows made up between neighbours."""
+
+from typing import Any
+
+import numpy as np
+
+from nanlearn.errors import listing, warn
+from nanlearn.kernels.donors import MAX_DONORS, Donors, Metric, blend, sample_rows
+from nanlearn.kernels.threads import blocks
+from nanlearn.resample.base import Resampler
+from nanlearn.table.schema import Floats, Ints, Table
+from nanlearn.table.settings import draw_seed, number, whole
+from nanlearn.table.summary import summarize
+from nanlearn.table.target import Target
+
+_BLOCK_CELLS = 1 << 18
+
+
+class SMOTE(Resampler):
+    """Add rows to the smaller classes, each between a real row and a neighbour of its class.
+
+    Numbers are interpolated, and categories take the vote of the row's neighbours (SMOTE and
+    SMOTE-NC, Chawla et al. 2002). A new row has the holes of the row that it stems from, so the
+    rate of holes does not give a class away. The real rows come first, unchanged.
+
+    Parameters
+    ----------
+    n_neighbors : int, default=5
+        How many nearest rows of its class a row chooses among. A small class uses all it has,
+        and a class of one row is copied, with a warning.
+    ratio : float, default=1.0
+        Classes are raised to this share of the largest one.
+    scale : bool, default=True
+        Measure distances in the class's standard deviations. False keeps numbers in their own
+        units, as the paper does. Either way two levels are one median deviation apart.
+    categorical : list of names or positions, optional
+        Columns of numbers that are category codes.
+    random_state : int, optional
+        Seed for the new rows.
+    n_jobs : int, optional
+        Threads. All cores by default.
+
+    Attributes
+    ----------
+    n_added_ : ndarray
+        How many rows each class gained, in the sorted order of the classes.
+    """
+
+    _rules = {"n_neighbors": whole(1), "ratio": number(0, 1)}
+
+    def __init__(
+        self,
+        n_neighbors: int = 5,
+        *,
+        ratio: float = 1.0,
+        scale: bool = True,
+        categorical: Any = None,
+        random_state: Any = None,
+        n_jobs: int | None = None,
+    ) -> None:
+        self.n_neighbors = n_neighbors
+        self.ratio = ratio
+        self.scale = scale
+        self.categorical = categorical
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+
+    def _resample(self, table: Table, target: Target) -> tuple[Ints, Floats]:
+        rng = np.random.default_rng(draw_seed(self.random_state))
+        # A row without weight must not shape the rows that have some.
+        codes = target.codes
+        if target.weights is not None:
+            codes = np.where(target.weights > 0, codes, -1)
+        sizes = np.bincount(codes[codes >= 0], minlength=target.n_classes)
+        goal = round(self.ratio * sizes.max(initial=0))
+        self.n_added_ = np.where(sizes > 0, np.maximum(goal - sizes, 0), 0)
+        if (single := (sizes == 1) & (self.n_added_ > 0)).any():
+            warn(f"SMOTE can only copy the 1 row of class {listing(target.classes[single])}.")
+        origins, values = [np.arange(len(table))], [table.values]
+        for code in np.flatnonzero(self.n_added_):
+            members = np.flatnonzero(codes == code)
+            # Every row takes its turn before any takes another.
+            stems = np.sort(np.resize(rng.permutation(len(members)), self.n_added_[code]))
+            origins.append(members[stems])
+            values.append(self._make_rows(table.take(members), stems, rng))
+        return np.concatenate(origins), np.vstack(values)
+
+    def _metric(self, members: Table) -> Metric:
+        summary, nominal = summarize(members), members.schema.categorical
+        spreads = summary.spread[~nominal & (summary.spread > 0)]
+        if self.scale or not len(spreads):
+            return Metric.of(summary.typical, summary.scale, nominal)
+        return Metric.unscaled(summary.typical, summary.spread, nominal, np.median(spreads))
+
+    def _neighbours(self, members: Table, rows: Ints) -> Ints:
+        """Each of these members' nearest others. The row itself stands in for any that it lacks."""
+        lenders = sample_rows(len(members), MAX_DONORS)
+        donors = Donors(members.values[lenders], self._metric(members))
+        found, distance = donors.nearest(members.values[rows], self.n_neighbors + 1, self.n_jobs)
+        found = np.where(np.isfinite(distance), lenders[found], rows[:, None])
+        others_first = np.argsort(found == rows[:, None], axis=1, kind="stable")
+        return np.take_along_axis(found, others_first[:, : self.n_neighbors], axis=1)
+
+    def _make_rows(self, members: Table, stems: Ints, rng: np.random.Generator) -> Floats:
+        values, schema = members.values, members.schema
+        rows, place = np.unique(stems, return_inverse=True)
+        neighbours = self._neighbours(members, rows)
+        real = neighbours != rows[:, None]
+        partners = neighbours[place, rng.integers(np.maximum(real.sum(axis=1), 1)[place])]
+        steps, made = rng.random((len(stems), 1)), values[stems]
+        for block in blocks(len(made), max(1, _BLOCK_CELLS // len(schema))):
+            gap = values[partners[block]] - made[block]
+            made[block] += np.where((gap == gap) & ~schema.categorical, steps[block] * gap, 0.0)
+        made[:, schema.integer] = np.rint(made[:, schema.integer])
+        for j in np.flatnonzero(schema.categorical):
+            offered = values[neighbours, j]
+            vote = blend(offered, real & (offered == offered), np.ones(len(rows), dtype=bool))
+            own = values[rows, j]
+            made[:, j] = np.where(np.isnan(vote + own), own, vote)[place]
+        return made
