@@ -41,7 +41,7 @@ class Classifier(ClassifierMixin, TableEstimator):
 
     def _learn(self, X: Any, y: Any, sample_weight: Any, groups: Any) -> Self:
         encoded = self._learn_columns(X, drop_identifiers=True)
-        table, target = labelled_rows(encoded.table, y, sample_weight, groups)
+        table, target = labelled_rows(encoded.table, y, sample_weight, encoded.groups(groups))
         self.classes_ = target.classes
         self._fit(table, target)
         return self

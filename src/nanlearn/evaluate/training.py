@@ -87,7 +87,8 @@ def train(
         model.set_params(categorical=categorical)
     source = open_source(X)
     encoder = Encoder.learn(source, model.categorical, drop_identifiers=True)
-    table, target = labelled_rows(encoder.encode(source).table, y, groups=groups)
+    encoded = encoder.encode(source)
+    table, target = labelled_rows(encoded.table, y, groups=encoded.groups(groups))
     positive_code = choose_positive(positive, target.classes, target.codes)
     folds = make_folds(target, n_folds, seed)
     _name_rare_classes(target, len(folds))
@@ -165,8 +166,9 @@ def score(
 
     With `threshold`, a row is called `positive` when that class's probability reaches it.
     """
-    table = model._encode(X).table
-    given = make_target(y, len(table), groups=groups)
+    encoded = model._encode(X)
+    table = encoded.table
+    given = make_target(y, len(table), groups=encoded.groups(groups))
     codes = np.array([*(find_class(label, model.classes_) for label in given.classes), -1])
     labelled, target = labelled_rows(
         table, Target(codes[given.codes], model.classes_, None, given.groups)

@@ -75,7 +75,7 @@ class Imputer(TableTransformer):
             warn(f"Nothing can be learned for {names}: empty in training. Numbers there become 0.")
         target = None
         if self._supervised or (self.uses_labels and y is not None):
-            target = make_target(y, len(table), groups=groups)
+            target = make_target(y, len(table), groups=encoded.groups(groups))
         if not len(self.varying_):
             return None
         return self._fit(table if self._all_vary else table.select(self.varying_), target)

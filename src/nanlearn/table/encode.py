@@ -30,6 +30,10 @@ class Encoded:
     positions: list[int] = field(default_factory=list)
     unread: dict[int, Mask] = field(default_factory=dict)
 
+    def groups(self, given: Any) -> Any:
+        """The groups that the user gave, or else those that the input itself names."""
+        return self.source.own_groups() if given is None and self.source is not None else given
+
     def holes(self) -> Mask:
         """The cells that are really missing."""
         holes = np.isnan(self.table.values)

@@ -1,5 +1,6 @@
 """pandas frames at the boundary."""
 
+from contextlib import suppress
 from functools import cached_property
 from typing import Any
 
@@ -32,8 +33,8 @@ def _put(column: pd.Series, rows: Mask, cells: Any) -> Any:
     elif dtype.kind == "M" and cells.dtype.kind == "M" and column.dt.tz is not None:
         cells = pd.DatetimeIndex(cells, tz="UTC")
     elif dtype.kind in "fiu" and cells.dtype == object:
-        numbers = all(type(cell) in (int, float) for cell in pd.unique(cells))
-        cells = cells.astype(float) if numbers else cells
+        with suppress(ValueError):
+            cells = cells if rows.all() and type(cells[0]) in (bool, str) else cells.astype(float)
     if dtype.kind == "f" and cells.dtype.kind == "f":
         cells = cells.astype(getattr(dtype, "numpy_dtype", dtype))
     elif dtype.kind in "iu" and cells.dtype.kind == "f":
@@ -49,12 +50,20 @@ def _put(column: pd.Series, rows: Mask, cells: Any) -> Any:
 
 
 class PandasSource(Source):
-    """A pandas frame. `attrs["ignored_columns"]` names columns that models leave out."""
+    """A pandas frame.
+
+    As `read_table` sets them, `attrs["ignored_columns"]` names columns that models leave out, and
+    `attrs["group_column"]` an identifier that repeats.
+    """
 
     def __init__(self, data: pd.DataFrame) -> None:
         self.data = data
         self.names = [str(name) for name in data.columns.tolist()]
         self.ignored = data.attrs.get("ignored_columns", ())
+
+    def own_groups(self) -> Any:
+        name = self.data.attrs.get("group_column")
+        return None if name is None else self.data.get(name)
 
     @cached_property
     def _dtypes(self) -> list[Any]:

@@ -9,6 +9,9 @@ import polars as pl
 from nanlearn.table.schema import Floats, Ints, Mask, Table
 from nanlearn.table.source import Source, as_present, decode
 
+# What polars makes of an empty column, whatever it is meant to hold.
+_GUESSED = (pl.Null, pl.Float64, pl.String)
+
 
 def _storage(dtype: Any) -> str:
     if dtype.is_numeric():
@@ -27,12 +30,8 @@ def _put(column: pl.Series, rows: Mask, cells: Any) -> pl.Series:
     if isinstance(dtype, pl.Enum):
         fills = fills.cast(pl.String)
         dtype = pl.Enum(list(dict.fromkeys([*dtype.categories, *fills.unique().sort()])))
-    elif dtype == pl.Null or (dtype.is_numeric() and not fills.dtype.is_numeric()):
-        # An empty column has whatever type polars guessed for it.
-        column = column.fill_nan(None) if dtype.is_float() else column
-        dtype = fills.dtype
-    elif dtype == pl.String and fills.dtype != dtype and column.null_count() == len(column):
-        dtype = fills.dtype
+    elif rows.all() and dtype in _GUESSED and not (dtype.is_numeric() and fills.dtype.is_numeric()):
+        return fills.alias(column.name)
     cast = fills.cast(dtype, strict=False)
     if cast.null_count():
         dtype, cast = fills.dtype, fills

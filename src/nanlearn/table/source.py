@@ -31,6 +31,10 @@ class Source(ABC):
         """Rows and columns."""
         return self.data.shape
 
+    def own_groups(self) -> Any:
+        """The column that says which rows belong together, if the input names one."""
+        return None
+
     @property
     @abstractmethod
     def types(self) -> list[str]: ...

@@ -1,0 +1,161 @@
+"""Any input goes in as one matrix, and comes back as it was."""
+
+import datetime
+from decimal import Decimal
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy import sparse
+
+from nanlearn import DataWarning, InputError, MeanModeImputer
+from nanlearn.table.encode import Encoder, encode
+from nanlearn.table.source import open_source
+from tests.samples import patients
+
+NAN = np.nan
+DAYS = pd.to_datetime(["2020-01-01", None, "2020-01-03", "2020-01-02"])
+
+
+def fill(train, new=None, **settings):
+    return MeanModeImputer(**settings).fit(train).transform(train if new is None else new)
+
+
+@pytest.mark.parametrize(
+    ("cells", "dtype", "expected"),
+    [
+        ([1.0, NAN, 2.0, 6.0], "float64", 3.0),
+        ([1.0, NAN, 2.0, 6.5], "float32", np.float32(9.5 / 3)),
+        ([1.0, None, 2.0, 6.0], "Float64", 3.0),
+        ([1, None, 2, 5], "Int8", 3),
+        ([1, None, 2, 5], "int64[pyarrow]", 3),
+        ([1.5, None, pd.NA, 2.5], object, 2.0),
+        ([Decimal("1.5"), None, None, Decimal("2.5")], object, 2.0),
+        (["a", None, "b", "b"], object, "b"),
+        (["a", pd.NA, "b", "b"], "string", "b"),
+        (["a", NAN, "b", "b"], "category", "b"),
+        ([10, NAN, 20, 20], "category", 20),
+        ([False, None, True, True], "boolean", True),
+        ([False, None, True, True], object, True),
+        (DAYS, DAYS.dtype, pd.Timestamp("2020-01-02")),
+        (DAYS.tz_localize("Asia/Tokyo"), None, pd.Timestamp("2020-01-02", tz="Asia/Tokyo")),
+    ],
+)
+def test_pandas_types_survive(cells, dtype, expected):
+    frame = pd.DataFrame({"x": pd.Series(cells, dtype=dtype)}).set_axis([7, 7, 3, 1])
+    filled = fill(frame)
+    assert filled["x"].dtype == frame["x"].dtype
+    assert filled.index.tolist() == [7, 7, 3, 1]
+    assert filled["x"].iloc[1] == expected
+    assert frame["x"].isna().iloc[1]
+
+
+@pytest.mark.parametrize(
+    ("cells", "dtype", "expected"),
+    [
+        ([1.0, NAN, None, 5.0], pl.Float64, 3.0),
+        ([1.0, NAN, None, 5.0], pl.Float32, 3.0),
+        ([1, None, 2, 5], pl.UInt8, 3),
+        (["a", None, "b", "b"], pl.String, "b"),
+        (["a", None, "b", "b"], pl.Categorical, "b"),
+        (["a", None, "b", "b"], pl.Enum(["b", "c", "a"]), "b"),
+        ([False, None, True, True], pl.Boolean, True),
+        ([datetime.date(2020, 1, 1), None, datetime.date(2020, 1, 3)], pl.Date, DAYS[3].date()),
+    ],
+)
+def test_polars_types_survive(cells, dtype, expected):
+    frame = pl.DataFrame({"x": pl.Series(cells, dtype=dtype)})
+    filled = fill(frame)
+    assert filled.schema == frame.schema
+    assert filled["x"].to_list()[:2] == [cells[0], expected]
+
+
+def test_large_integers_are_not_rounded():
+    frame = pd.DataFrame({"x": pd.array([2**60 + 1, None, 5], dtype="Int64")})
+    assert fill(frame)["x"][0] == fill(pl.from_pandas(frame))["x"][0] == 2**60 + 1
+
+
+@pytest.mark.parametrize("make", [pd.DataFrame, pl.DataFrame])
+@pytest.mark.parametrize("hole", [None, NAN])
+def test_one_row_of_holes_is_not_retyped(make, hole):
+    train = make({"sex": ["f", "m", "m"], "age": [20, 30, 41], "ill": [True, True, False]})
+    filled = fill(train, make({"sex": [hole], "age": [hole], "ill": [hole]}))
+    assert [filled[name][0] for name in ("sex", "age", "ill")] == ["m", 30, True]
+
+
+def test_mixed_lists_and_object_arrays():
+    rows = [[1.0, "a"], [NAN, "b"], [3.0, None], [5.0, "b"]]
+    expected = [[1.0, "a"], [3.0, "b"], [3.0, "b"], [5.0, "b"]]
+    assert fill(rows).tolist() == fill(np.array(rows, dtype=object)).tolist() == expected
+    assert fill(np.array([[1.0, "a"], [NAN, "a"], [3.0, NAN]])).tolist()[1:] == [[2, "a"], [3, "a"]]
+
+
+def test_masked_cells_are_holes():
+    assert fill(np.ma.masked_equal([[1], [-9], [3]], -9)).tolist() == [[1], [2], [3]]
+
+
+def test_levels_match_across_number_and_text_spellings():
+    train = pd.DataFrame({"stage": [1, 2, 2, 3]})
+    new = pd.DataFrame({"stage": ["3", None, "2"]})
+    assert fill(train, new, categorical=["stage"])["stage"].tolist() == ["3", "2", "2"]
+    text = train.astype(str)
+    assert fill(text, pd.DataFrame({"stage": [3.0, NAN]}))["stage"].tolist() == [3, 2]
+
+
+def test_a_declared_order_is_kept():
+    schema = encode(patients()[0]).table.schema
+    assert schema.levels[schema.names.index("pain")] == ("never", "sometimes", "often")
+    assert schema.ordered.sum() == 1
+
+
+@given(st.integers(0, 1000), st.integers(1, 12))
+def test_a_few_rows_encode_as_they_do_among_many(seed, count):
+    frame, _ = patients(rows=400, seed=seed)
+    encoder = Encoder.learn(open_source(frame))
+    many = encoder.encode(open_source(frame)).table.values
+    for few in (frame.iloc[:count], pl.from_pandas(frame.iloc[:count])):
+        assert np.array_equal(encoder.encode(open_source(few)).table.values, many[:count], True)
+
+
+def test_ignored_columns_are_carried_through():
+    frame = pd.DataFrame({"id": [1.0, NAN, 3.0], "x": [1.0, NAN, 3.0]})
+    frame.attrs["ignored_columns"] = ["id"]
+    with pytest.warns(DataWarning, match="'id'"):
+        imputer = MeanModeImputer().fit(frame)
+    assert imputer.transform(frame).isna().sum().to_dict() == {"id": 1, "x": 0}
+    assert imputer.transform(frame[["x"]])["x"].tolist() == [1, 2, 3]
+
+
+def test_a_different_word_in_every_row_is_no_feature_for_a_classifier():
+    frame = pd.DataFrame({"name": [f"Patient {i}" for i in range(50)], "x": np.arange(50.0)})
+    assert encode(frame, drop_identifiers=True).table.schema.names == ("x",)
+
+
+@pytest.mark.parametrize(
+    ("data", "settings", "message"),
+    [
+        (pd.DataFrame({"dose": [1, np.inf]}), {}, "infinity in 'dose'"),
+        (pd.DataFrame([[1, 2]], columns=["a", "a"]), {}, "named 'a'"),
+        (pd.DataFrame({"a": []}), {}, "no rows"),
+        (pd.DataFrame({"stage": [1]}), {"categorical": ["stge"]}, "Did you mean 'stage'"),
+        (sparse.eye(3), {}, "sparse"),
+        (pl.LazyFrame({"a": [1]}), {}, "collect"),
+    ],
+)
+def test_bad_training_input_names_its_cause(data, settings, message):
+    with pytest.raises(InputError, match=message):
+        MeanModeImputer(**settings).fit(data)
+
+
+def test_a_word_in_a_number_column_is_refused():
+    with pytest.raises(InputError, match=r"'dose'.*'high'"):
+        fill(pd.DataFrame({"dose": [1.0, 2.0]}), pd.DataFrame({"dose": ["high"]}))
+
+
+def test_set_output_keeps_categories():
+    frame, _ = patients()
+    filled = MeanModeImputer().set_output(transform="pandas").fit_transform(frame)
+    assert filled.dtypes.equals(frame.dtypes)
