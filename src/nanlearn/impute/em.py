@@ -1,0 +1,112 @@
+"""Filling with the conditional means of one Gaussian, fitted by expectation-maximisation."""
+
+from typing import Any
+
+import numpy as np
+
+from nanlearn.impute.base import NumericImputer
+from nanlearn.impute.gaussian import Gaussians, fit_gaussian
+from nanlearn.impute.width import refuse_wide
+from nanlearn.table.schema import Floats
+from nanlearn.table.settings import NONE, number, whole
+
+MOST_COLUMNS = 500
+_MOST_CELLS = 10_000_000
+_AMPLE_ROWS_PER_COLUMN = 10
+
+
+def stabilising_rows(rows: Floats) -> float:
+    """A prior's weight: nothing given ample rows, and up to half a row a column given few."""
+    width = rows.shape[1]
+    observed_rows = np.count_nonzero(rows == rows) / width
+    return float(max(0.0, width - observed_rows / _AMPLE_ROWS_PER_COLUMN) / 2)
+
+
+class EMImputer(NumericImputer):
+    """Fill with conditional means under a multivariate normal (Dempster, Laird and Rubin, 1977).
+
+    Categories enter as indicators. With ten or more observed cells in a column for each column
+    of the table, the default estimates are those of maximum likelihood, as Amelia's. It takes
+    at most 500 columns, and learns from an even sample of a table of over ten million cells.
+
+    Parameters
+    ----------
+    prior_rows : float, optional
+        Shrink correlations as if by this many more rows of independent columns. By default,
+        only where rows are too few for maximum likelihood.
+    ridge : float
+        Share of each variance that is added to it, which keeps collinear columns solvable.
+    tol : float
+        Stop when no standardised mean or covariance moves by this much.
+    max_iter : int
+        The most iterations.
+    clip : bool
+        Keep fills inside each column's observed range.
+    categorical : list of names or positions, optional
+        Columns of numbers that are category codes.
+    n_jobs : int, optional
+        Threads; all cores by default.
+
+    Attributes
+    ----------
+    mean_, covariance_ : ndarray
+        The estimates in the columns' own units, over the numbers and indicators of `design_`.
+    n_iter_ : int
+        Iterations run.
+    """
+
+    _rules = {
+        "prior_rows": number(0) | NONE,
+        "ridge": number(1e-12),
+        "tol": number(0),
+        "max_iter": whole(1),
+    }
+
+    def __init__(
+        self,
+        *,
+        prior_rows: float | None = None,
+        ridge: float = 1e-6,
+        tol: float = 1e-4,
+        max_iter: int = 100,
+        clip: bool = True,
+        categorical: Any = None,
+        n_jobs: int | None = None,
+    ) -> None:
+        self.prior_rows = prior_rows
+        self.ridge = ridge
+        self.tol = tol
+        self.max_iter = max_iter
+        self.clip = clip
+        self.categorical = categorical
+        self.n_jobs = n_jobs
+
+    @property
+    def mean_(self) -> Floats:
+        return self.gaussian_.means[0] * self.design_.scale + self.design_.centre
+
+    @property
+    def covariance_(self) -> Floats:
+        return self.gaussian_.covariances[0] * np.outer(self.design_.scale, self.design_.scale)
+
+    def _fit_numbers(self, design: Floats) -> None:
+        refuse_wide(self, design.shape[1], MOST_COLUMNS)
+        if design.size > _MOST_CELLS:
+            count = _MOST_CELLS // design.shape[1]
+            design = design[np.linspace(0, len(design) - 1, count).astype(np.int64)]
+        self.gaussian_: Gaussians
+        self.gaussian_, self.n_iter_ = fit_gaussian(
+            design,
+            prior_rows=stabilising_rows(design) if self.prior_rows is None else self.prior_rows,
+            ridge=self.ridge,
+            tol=self.tol,
+            max_iter=self.max_iter,
+            n_jobs=self.n_jobs,
+        )
+
+    def _fill_numbers(self, design: Floats) -> Floats:
+        return self.gaussian_.expect(design, self.n_jobs)
+
+    def _check_method(self, n_levels: Any) -> None:
+        super()._check_method(n_levels)
+        self.gaussian_.require_width(len(self.design_))
