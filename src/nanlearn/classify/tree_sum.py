@@ -1,0 +1,90 @@
+"""Any ensemble of threshold trees as plain arrays, whichever library grew it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from nanlearn.errors import require
+from nanlearn.kernels.threads import blocks
+from nanlearn.kernels.tree_walk import add_leaves
+from nanlearn.table.part import Part, require_array
+from nanlearn.table.schema import Floats
+
+# Each tree is walked by all the rows of a block, which should stay in the processor's cache.
+_BLOCK_CELLS = 1 << 17
+
+
+class Tree(NamedTuple):
+    """One tree's nodes. Children come after their parent, and a leaf is its own child."""
+
+    column: Any
+    threshold: Any
+    hole_side: Any
+    children: Any
+    value: Any
+    output: int = 0
+
+
+@dataclass(frozen=True, eq=False)
+class TreeSum(Part, name="tree_sum"):
+    """Adds up the leaves that a row reaches. `add_leaves` says what the arrays mean."""
+
+    n_inputs: int
+    n_outputs: int
+    roots: Any
+    outputs: Any
+    column: Any
+    threshold: Any
+    hole_side: Any
+    children: Any
+    value: Any
+
+    @classmethod
+    def join(cls, trees: Sequence[Tree], n_inputs: int, n_outputs: int) -> "TreeSum":
+        """These trees as one set of arrays."""
+        *parts, outputs = zip(*trees, strict=True)
+        column, threshold, hole_side, children, value = map(np.concatenate, parts)
+        sizes = [len(tree.column) for tree in trees]
+        roots = np.cumsum(sizes) - sizes
+        children = children + np.repeat(roots, sizes)[:, None]
+        leaf = children[:, 0] == np.arange(len(children))
+        # Rows are walked as float32, so rounding a threshold down changes no comparison.
+        largest = np.finfo(np.float32).max
+        narrow = np.clip(threshold, -largest, largest).astype(np.float32)
+        np.nextafter(narrow, -largest, out=narrow, where=narrow > threshold)
+        return cls(
+            n_inputs,
+            n_outputs,
+            roots.astype(np.uint32),
+            np.array(outputs, dtype=np.uint32),
+            np.where(leaf, 0, column).astype(np.uint32),
+            narrow,
+            hole_side.astype(bool),
+            np.ascontiguousarray(children, dtype=np.uint32),
+            np.ascontiguousarray(value * leaf[:, None], dtype=np.float32),
+        )
+
+    def __call__(self, rows: Any) -> Floats:
+        """The sum over the trees, for each row."""
+        require(rows.shape[1] == self.n_inputs, "trees")
+        rows = np.require(rows, np.float32, "CW")
+        total = np.zeros((len(rows), self.n_outputs))
+        nodes = self.column, self.threshold, self.hole_side, self.children, self.value
+        for block in blocks(len(rows), max(256, min(4096, _BLOCK_CELLS // self.n_inputs))):
+            add_leaves(rows[block], self.roots, self.outputs, *nodes, total[block])
+        return total
+
+    def check(self) -> None:
+        require_array(self.column, "trees", np.uint32, None, within=(0, self.n_inputs))
+        size = len(self.column)
+        require_array(self.threshold, "trees", np.float32, size)
+        require_array(self.hole_side, "trees", np.bool_, size)
+        # No step leads backwards, so every walk ends.
+        onward = np.arange(size)[:, None], size
+        require_array(self.children, "trees", np.uint32, size, 2, within=onward)
+        require_array(self.value, "trees", np.float32, size, None)
+        require_array(self.roots, "trees", np.uint32, None, within=(0, size))
+        places = 0, self.n_outputs - self.value.shape[1] + 1
+        require_array(self.outputs, "trees", np.uint32, len(self.roots), within=places)

@@ -1,0 +1,16 @@
+"""Settings and expected failures of the standard classifiers in the common tests."""
+
+_WEIGHTS = "check_sample_weight_equivalence_on_dense_data"
+_SCALED = {_WEIGHTS: "columns are standardised without regard to weights"}
+
+QUICK = {
+    "ForestClassifier": {"n_estimators": 10},
+    "LightGBMClassifier": {"n_estimators": 20},
+    "MLPClassifier": {"hidden_layer_sizes": (8,), "max_iter": 40, "learning_rate_init": 0.03},
+}
+EXPECTED_FAILURES = {
+    "SVMClassifier": _SCALED,
+    "MLPClassifier": _SCALED,
+    "LogisticClassifier": _SCALED,
+    "ForestClassifier": {_WEIGHTS: "bootstraps draw other rows"},
+}
