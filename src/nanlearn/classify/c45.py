@@ -1,0 +1,66 @@
+"""Quinlan's C4.5 decision tree."""
+
+from typing import Any
+
+from nanlearn.classify.fractional.base import FractionalTreeClassifier
+from nanlearn.classify.fractional.grower import Grower
+from nanlearn.table.settings import FLAG, Rule, number
+
+_CONFIDENCE = Rule(
+    lambda value: number(0, 0.5).accepts(value) and value > 0, "a number above 0 and at most 0.5"
+)
+
+
+class C45Classifier(FractionalTreeClassifier):
+    """A pruned decision tree that splits by gain ratio, and shares rows with holes among branches.
+
+    Quinlan (1993), "C4.5: programs for machine learning", release 8, as in Weka's J48. A category
+    has a branch for each level. Sample weights count as rows; if their mean is below 1 they are
+    scaled up to that. `print(model)` shows the tree.
+
+    Parameters
+    ----------
+    confidence : float
+        The confidence of the error estimates. Lower prunes more.
+    min_leaf : float
+        A split needs two branches of at least this weight.
+    prune : bool
+        Whether to prune. Subtrees that correct no training error go in any case.
+    subtree_raising : bool
+        Whether pruning may replace a node by its heaviest branch.
+    categorical : list of names or positions, optional
+        Columns of numbers that are category codes.
+
+    Attributes
+    ----------
+    n_nodes_, n_leaves_ : int
+        The size of the tree, and its number of leaves.
+    """
+
+    _rules = {
+        "confidence": _CONFIDENCE,
+        "min_leaf": number(0.01),
+        "prune": FLAG,
+        "subtree_raising": FLAG,
+    }
+
+    def __init__(
+        self,
+        confidence: float = 0.25,
+        *,
+        min_leaf: float = 2,
+        prune: bool = True,
+        subtree_raising: bool = True,
+        categorical: Any = None,
+    ) -> None:
+        self.confidence = confidence
+        self.min_leaf = min_leaf
+        self.prune = prune
+        self.subtree_raising = subtree_raising
+        self.categorical = categorical
+
+    def _shape(self, grower: Grower) -> None:
+        grower.grow(self.min_leaf)
+        grower.collapse()
+        if self.prune:
+            grower.prune(self.confidence, self.subtree_raising)

@@ -1,0 +1,50 @@
+"""An unpruned tree that tries a few random columns at each node."""
+
+from typing import Any
+
+from nanlearn.classify.fractional.base import FractionalTreeClassifier
+from nanlearn.classify.fractional.grower import Grower
+from nanlearn.table.settings import NONE, draw_seed, number, whole
+
+
+class RandomTreeClassifier(FractionalTreeClassifier):
+    """An unpruned tree that splits by information gain among a few random columns.
+
+    After Weka's RandomTree. Categories, holes and sample weights are treated as in
+    `C45Classifier`. Alone it overfits: it is a baseline, and a member for ensembles.
+
+    Parameters
+    ----------
+    max_features : int, optional
+        Columns tried at each node, and more until one gains. By default, log2(columns) + 1.
+    min_leaf : float
+        A split needs two branches of at least this weight.
+    categorical : list of names or positions, optional
+        Columns of numbers that are category codes.
+    random_state : int, optional
+        Seeds the choice of columns.
+
+    Attributes
+    ----------
+    n_nodes_, n_leaves_ : int
+        The size of the tree, and its number of leaves.
+    """
+
+    _rules = {"max_features": whole(1) | NONE, "min_leaf": number(0.01)}
+
+    def __init__(
+        self,
+        max_features: int | None = None,
+        *,
+        min_leaf: float = 1,
+        categorical: Any = None,
+        random_state: Any = None,
+    ) -> None:
+        self.max_features = max_features
+        self.min_leaf = min_leaf
+        self.categorical = categorical
+        self.random_state = random_state
+
+    def _shape(self, grower: Grower) -> None:
+        tried = self.max_features or len(self.schema_).bit_length()
+        grower.grow(self.min_leaf, tried, draw_seed(self.random_state))

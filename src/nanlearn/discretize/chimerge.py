@@ -1,0 +1,87 @@
+"""Kerber's chi-square discretiser."""
+
+from functools import partial
+from typing import Any
+
+import numpy as np
+from scipy.special import chdtri
+
+from nanlearn.discretize.base import Discretizer, MarkCuts
+from nanlearn.errors import InputError
+from nanlearn.kernels.cut_points import mark_chimerge_cuts
+from nanlearn.table.settings import NONE, number, whole
+from nanlearn.table.target import Target
+
+
+class ChiMergeDiscretizer(Discretizer):
+    """Start from a bin for each value, and merge neighbours whose classes cannot be told apart.
+
+    Kerber (1992), "ChiMerge: discretization of numeric attributes".
+
+    Parameters
+    ----------
+    confidence : float
+        Merging stops when every pair of neighbours differs at this level of a chi-square test.
+    min_bins : int
+        Merging stops at this many bins in any case.
+    max_bins : int or None
+        Merging goes on down to this many bins. Without a limit, chance alone leaves a number of
+        bins that grows with the rows.
+    missing : {"keep", "bin"}
+        Whether holes stay holes, or get a last bin named "missing".
+    complete_rows : bool
+        Learn only from rows without any hole, instead of from every observed cell.
+    categorical : list of names or positions, optional
+        Columns of numbers that are category codes.
+    n_jobs : int, optional
+        Threads: all cores by default.
+
+    Attributes
+    ----------
+    cuts_ : dict
+        Each binned column's cuts.
+    intervals_ : dict
+        Each binned column's bins, as text.
+    """
+
+    _rules = Discretizer._rules | {
+        "confidence": number(0, 1, exclusive=True),
+        "min_bins": whole(1),
+        "max_bins": whole(1) | NONE,
+    }
+
+    def __init__(
+        self,
+        confidence: float = 0.9,
+        *,
+        min_bins: int = 1,
+        max_bins: int | None = 32,
+        missing: str = "keep",
+        complete_rows: bool = False,
+        categorical: Any = None,
+        n_jobs: int | None = None,
+    ) -> None:
+        self.confidence = confidence
+        self.min_bins = min_bins
+        self.max_bins = max_bins
+        self.missing = missing
+        self.complete_rows = complete_rows
+        self.categorical = categorical
+        self.n_jobs = n_jobs
+
+    def check_settings(self) -> None:
+        super().check_settings()
+        if self.max_bins is not None and self.min_bins > self.max_bins:
+            raise InputError(
+                f"ChiMergeDiscretizer's min_bins ({self.min_bins}) is above its max_bins "
+                f"({self.max_bins}). Lower the one or raise the other."
+            )
+
+    def _marker(self, target: Target) -> MarkCuts:
+        freedom = max(1, np.count_nonzero(np.bincount(target.codes)) - 1)
+        return partial(
+            mark_chimerge_cuts,
+            threshold=float(chdtri(freedom, 1 - self.confidence)),
+            min_bins=int(self.min_bins),
+            max_bins=int(self.max_bins or len(target)),
+        )
