@@ -18,10 +18,7 @@ from nanlearn.kernels.entropy import (
 )
 from nanlearn.kernels.fractional.walk import PAUSE, Rows, advance, descend, weigh_classes
 
-SPLIT = np.dtype(
-    [("column", np.int64), ("low", np.int64), ("high", np.int64)]
-    + [("gain", np.float64), ("ratio", np.float64)]
-)
+SPLIT = np.dtype([("column", "i8"), ("low", "i8"), ("high", "i8"), ("gain", "f8"), ("ratio", "f8")])
 """A column's best split, between codes `low` and `high`. A gain of -1 means that it has none."""
 
 

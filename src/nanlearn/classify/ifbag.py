@@ -1,0 +1,180 @@
+"""IFBag: imputation, feature selection and bagging."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from nanlearn.classify.ensemble import (
+    ENSEMBLE_RULES,
+    Composite,
+    draw_rows,
+    new_member,
+    take_rows,
+    vote,
+)
+from nanlearn.classify.foreign import ForeignClassifier
+from nanlearn.classify.fractional.base import FractionalTreeClassifier
+from nanlearn.classify.fractional.trees import FractionalTrees
+from nanlearn.errors import require
+from nanlearn.impute.mean import MeanModeImputer
+from nanlearn.kernels.entropy import rank_columns
+from nanlearn.kernels.threads import thread_map
+from nanlearn.table.part import Part
+from nanlearn.table.schema import Floats, Schema, Table
+from nanlearn.table.settings import number, one_of
+from nanlearn.table.target import Target
+
+
+class _CodedClassifier(ForeignClassifier):
+    """Gives a classifier from another library the encoded rows as they are, as the paper does."""
+
+    def _matrix(self, values: Floats) -> Floats:
+        return values
+
+
+@dataclass(frozen=True, eq=False)
+class Bag(Part, name="bag"):
+    """Classifiers that were fitted on the same columns."""
+
+    members: list[Any]
+
+    @cached_property
+    def _trees(self) -> FractionalTrees | None:
+        if all(isinstance(member, FractionalTreeClassifier) for member in self.members):
+            return FractionalTrees.join([member.tree_ for member in self.members])
+        return None
+
+    def predict(self, values: Floats, hard: bool) -> Floats:
+        """The members' mean probabilities, or if `hard`, their share of votes."""
+        if self._trees is not None:
+            return self._trees.predict(values, hard)
+        return np.divide(sum(vote(m, values, hard) for m in self.members), len(self.members))
+
+
+class IFBagClassifier(Composite):
+    """Impute the training rows, select columns, and bag a classifier on them.
+
+    After the IFBag paper. New rows need no imputer: their holes go to the members, and C4.5
+    shares such a row among its branches.
+
+    Parameters
+    ----------
+    estimator : classifier or name, optional
+        The members: `C45Classifier` by default, another of ours, or any scikit-learn classifier.
+    n_estimators : int
+        How many members there are.
+    imputer : imputer or name, optional
+        Fills the training rows: `MICEImputer` by default.
+    selector : selector or name, optional
+        Chooses columns from the filled rows: `CFSSelector` with genetic search by default.
+    missing : "auto", "impute" or number
+        What happens to holes in new rows. "auto" passes them to members that take holes, and
+        gives any other the training means and modes. "impute" runs the fitted imputer. A number,
+        such as the paper's -999, is written into them; then categories reach the members as
+        integer codes, and nothing is scaled for a classifier from another library.
+    voting : {"soft", "hard"}
+        Average the members' probabilities, or count their votes as the paper does.
+    max_samples : int or None
+        A bootstrap is as large as the table, up to this many rows.
+    categorical : list of names or positions, optional
+        Columns of numbers that are category codes.
+    random_state : int, optional
+        Seeds the steps and the bootstraps.
+    n_jobs : int, optional
+        Threads: all cores by default.
+
+    Attributes
+    ----------
+    estimators_ : list
+        The fitted members.
+    selector_ : selector
+        The fitted selector.
+    selected_columns_ : list of str
+        The names of the columns that it kept.
+    imputer_ : imputer or None
+        What fills the holes of new rows, if anything does.
+    """
+
+    _defaults = {"estimator": "c45", "imputer": "mice", "selector": "cfs-ga"}
+    _rules = ENSEMBLE_RULES | {"missing": one_of("auto", "impute") | number(-1e38, 1e38)}
+
+    def __init__(
+        self,
+        estimator: Any = None,
+        n_estimators: int = 25,
+        *,
+        imputer: Any = None,
+        selector: Any = None,
+        missing: str | float = "auto",
+        voting: str = "soft",
+        max_samples: int | None = 200_000,
+        categorical: Any = None,
+        random_state: Any = None,
+        n_jobs: int | None = None,
+    ) -> None:
+        self.estimator = estimator
+        self.n_estimators = n_estimators
+        self.imputer = imputer
+        self.selector = selector
+        self.missing = missing
+        self.voting = voting
+        self.max_samples = max_samples
+        self.categorical = categorical
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+
+    @property
+    def estimators_(self) -> list[Any]:
+        return self.bag_.members
+
+    def _fit(self, table: Table, target: Target) -> None:
+        rng, template = self._generator(), self._step("estimator")
+        imputer, rows = self._impute_and_select(table, target, rng, self.missing == "impute")
+        self.sentinel_ = None if isinstance(self.missing, str) else float(self.missing)
+        if self.sentinel_ is not None:
+            as_numbers = replace(Schema.numeric(len(rows.schema)), names=rows.schema.names)
+            rows = Table(rows.values, as_numbers)
+            if isinstance(template, ForeignClassifier):
+                template = _CodedClassifier(template.estimator)
+        self.bag_ = Bag(self._fit_members(template, rows, target, rng))
+        self.imputer_ = imputer if self.missing == "impute" else None
+        member = self.estimators_[0]
+        if self.missing == "auto" and not getattr(member, "takes_holes_", member.handles_holes):
+            self.imputer_ = MeanModeImputer().fit(table)
+
+    def _fit_members(
+        self, template: Any, table: Table, target: Target, rng: np.random.Generator
+    ) -> list[Any]:
+        ranks = None
+        if isinstance(template, FractionalTreeClassifier):
+            ranks = rank_columns(table.values, table.schema.n_levels, self.n_jobs)
+
+        def fit(own: np.random.Generator) -> Any:
+            member = new_member(template, own)
+            rows = draw_rows(len(table), self.max_samples, own, bootstrap=True)
+            if ranks is None:
+                return member.fit(*take_rows(table, target, rows))
+            copies = np.bincount(rows, minlength=len(table)).astype(np.float64)
+            return member.fit_ranked(table, replace(target, weights=copies), ranks)
+
+        return thread_map(fit, rng.spawn(self.n_estimators), self.n_jobs)
+
+    def _predict_proba(self, values: Floats) -> Floats:
+        if self.imputer_ is not None:
+            values = self.imputer_.fill_values(values)
+        values = values.take(self.selector_.selected_, axis=1)
+        if self.sentinel_ is not None:
+            values[np.isnan(values)] = self.sentinel_
+        return self.bag_.predict(values, self.voting == "hard")
+
+    def check_state(self) -> None:
+        super().check_state()
+        require(isinstance(self.bag_, Bag) and self.estimators_, "members")
+        self._require_step(self.selector_, self.schema_.n_levels)
+        if self.imputer_ is not None:
+            self._require_step(self.imputer_, self.schema_.n_levels)
+        n_levels = self.schema_.n_levels[self.selector_.selected_] * (self.sentinel_ is None)
+        for member in self.estimators_:
+            self._require_step(member, n_levels)

@@ -1,0 +1,176 @@
+"""An ensemble in which every member has its own imputation."""
+
+from typing import Any
+
+import numpy as np
+
+from nanlearn.classify.ensemble import (
+    ENSEMBLE_RULES,
+    Composite,
+    draw_rows,
+    new_member,
+    take_rows,
+    vote,
+)
+from nanlearn.errors import InputError, require
+from nanlearn.impute.em import MOST_COLUMNS, EMImputer
+from nanlearn.impute.mean import MeanModeImputer
+from nanlearn.kernels.threads import thread_map
+from nanlearn.table.design import Design
+from nanlearn.table.schema import Floats, Table
+from nanlearn.table.settings import one_of, whole
+from nanlearn.table.summary import summarize
+from nanlearn.table.target import Target
+
+
+def draw_from_columns(table: Table, n_draws: int, rng: np.random.Generator) -> Floats:
+    """Fill each hole with the mean, or mode, of draws from its own column's normal or levels."""
+    summary, filled = summarize(table), table.values.copy()
+    rows, columns = np.nonzero(np.isnan(filled))
+    noise = summary.spread[columns] * rng.normal(size=len(rows)) / np.sqrt(n_draws)
+    filled[rows, columns] = summary.typical[columns] + noise
+    for column in np.flatnonzero(table.schema.categorical & (summary.count > 0)):
+        holes = np.isnan(table.values[:, column])
+        draws = rng.choice(table.values[~holes, column], size=(holes.sum(), n_draws))
+        agreeing = (draws[:, :, None] == draws[:, None]).sum(axis=2)
+        filled[holes, column] = draws[np.arange(len(draws)), agreeing.argmax(axis=1)]
+    return filled
+
+
+def draw_from_em(
+    imputer: EMImputer, table: Table, n_draws: int, rng: np.random.Generator
+) -> Floats:
+    """Fill each hole with the mean of draws from the normal, given the rest of its row."""
+    values, varying = table.values, imputer.varying_
+    filled = np.tile(imputer.typical_, (len(values), 1))
+    if len(varying):
+        design, normal = imputer.design_.expand(values[:, varying]), imputer.gaussian_
+        factor = np.linalg.cholesky(normal.covariances[0] / n_draws)
+        # What the observed cells cannot predict of joint noise has the conditional covariance.
+        noise = rng.normal(size=design.shape) @ factor.T
+        filled[:, varying] = imputer.design_.collapse(normal.expect(design - noise) + noise)
+    return np.where(np.isnan(values), filled, values)
+
+
+class ImputationBaggingClassifier(Composite):
+    """Members that differ in their rows, their fills or both, each keeping its own imputer.
+
+    After Khan, Ahmad and Mihailidis (2019), "Bootstrapping and multiple imputation ensemble
+    approaches for classification problems". Only training fills are drawn: a new row gets each
+    member's expected fill, so that its prediction is repeatable.
+
+    Parameters
+    ----------
+    estimator : classifier or name, optional
+        The members: `C45Classifier` by default, another of ours, or any scikit-learn classifier.
+    n_estimators : int
+        How many members there are.
+    strategy : {"bootstrap", "bootstrap-multiple", "multiple"}
+        Each member gets a bootstrap imputed once, a bootstrap with the average of `n_draws`
+        imputations, or all rows with one drawn imputation.
+    method : {"auto", "em", "gaussian", "mean"}
+        Impute by a multivariate normal, by draws from each column's own distribution, or by
+        means and modes, which never vary. "auto" is "em", or "mean" past its 500 columns.
+    n_draws : int
+        The imputations that "bootstrap-multiple" averages.
+    voting : {"soft", "hard"}
+        Average the members' probabilities, or count their votes.
+    max_samples : int or None
+        Each member learns from a sample of at most this many rows.
+    categorical : list of names or positions, optional
+        Columns of numbers that are category codes.
+    random_state : int, optional
+        Seeds the bootstraps and the draws.
+    n_jobs : int, optional
+        Threads: all cores by default.
+
+    Attributes
+    ----------
+    estimators_, imputers_ : list
+        The fitted members, and the imputer of each.
+    method_ : str
+        The method that was used.
+    """
+
+    _defaults = {"estimator": "c45"}
+    _rules = ENSEMBLE_RULES | {
+        "strategy": one_of("bootstrap", "bootstrap-multiple", "multiple"),
+        "method": one_of("auto", "em", "gaussian", "mean"),
+        "n_draws": whole(1, 100),
+    }
+
+    def __init__(
+        self,
+        estimator: Any = None,
+        n_estimators: int = 25,
+        *,
+        strategy: str = "bootstrap",
+        method: str = "auto",
+        n_draws: int = 5,
+        voting: str = "soft",
+        max_samples: int | None = 50_000,
+        categorical: Any = None,
+        random_state: Any = None,
+        n_jobs: int | None = None,
+    ) -> None:
+        self.estimator = estimator
+        self.n_estimators = n_estimators
+        self.strategy = strategy
+        self.method = method
+        self.n_draws = n_draws
+        self.voting = voting
+        self.max_samples = max_samples
+        self.categorical = categorical
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+
+    def _fit(self, table: Table, target: Target) -> None:
+        template, bootstrap = self._step("estimator"), self.strategy != "multiple"
+        self.method_ = self._choose_method(table)
+        shared = None if bootstrap else self._new_imputer().fit(table)
+
+        def fit(rng: np.random.Generator) -> tuple[Any, Any]:
+            rows = draw_rows(len(table), self.max_samples, rng, bootstrap)
+            sample, labels = take_rows(table, target, rows)
+            imputer = shared or self._new_imputer().fit(sample)
+            filled = sample.with_values(self._fill(imputer, sample, rng))
+            return new_member(template, rng).fit(filled, labels), imputer
+
+        fitted = thread_map(fit, self._generator().spawn(self.n_estimators), self.n_jobs)
+        self.estimators_, self.imputers_ = map(list, zip(*fitted, strict=True))
+
+    def _choose_method(self, table: Table) -> str:
+        if self.method not in ("auto", "em"):
+            return self.method
+        width = len(Design.learn(table))
+        if width > MOST_COLUMNS and self.method == "em":
+            raise InputError(
+                f"EM takes at most {MOST_COLUMNS} columns, and this table makes {width:,}. "
+                "Set method to 'mean' or 'gaussian', or select columns first."
+            )
+        return "em" if width <= MOST_COLUMNS else "mean"
+
+    def _new_imputer(self) -> Any:
+        return EMImputer(n_jobs=self.n_jobs) if self.method_ == "em" else MeanModeImputer()
+
+    def _fill(self, imputer: Any, table: Table, rng: np.random.Generator) -> Floats:
+        n_draws = self.n_draws if self.strategy == "bootstrap-multiple" else 1
+        if self.method_ == "gaussian":
+            return draw_from_columns(table, n_draws, rng)
+        if self.method_ == "em" and self.strategy != "bootstrap":
+            return draw_from_em(imputer, table, n_draws, rng)
+        return imputer.fill_values(table.values)
+
+    def _predict_proba(self, values: Floats) -> Floats:
+        total, last = np.zeros((len(values), len(self.classes_))), None
+        for member, imputer in zip(self.estimators_, self.imputers_, strict=True):
+            if imputer is not last:
+                filled, last = imputer.fill_values(values), imputer
+            total += vote(member, filled, self.voting == "hard")
+        return total / len(self.estimators_)
+
+    def check_state(self) -> None:
+        super().check_state()
+        require(0 < len(self.estimators_) == len(self.imputers_), "members")
+        for step in (*self.estimators_, *self.imputers_):
+            self._require_step(step, self.schema_.n_levels)

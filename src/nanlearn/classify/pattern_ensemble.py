@@ -1,0 +1,151 @@
+"""An ensemble with a member for each pattern of holes."""
+
+from typing import Any
+
+import numpy as np
+
+from nanlearn.classify.ensemble import ENSEMBLE_RULES, Composite, draw_rows, new_member, vote
+from nanlearn.errors import require
+from nanlearn.impute.mean import MeanModeImputer
+from nanlearn.kernels.threads import thread_map
+from nanlearn.table.folds import count_units, make_folds
+from nanlearn.table.part import require_array
+from nanlearn.table.schema import Floats, Mask, Table
+from nanlearn.table.settings import draw_seed, whole
+from nanlearn.table.target import Target
+
+_FOLDS = 3
+
+
+def commonest_patterns(observed: Mask, most: int) -> Mask:
+    """The complete pattern, and then the commonest others that observe some column."""
+    partial = observed[observed.any(axis=1) & ~observed.all(axis=1)]
+    packed = np.packbits(partial, axis=1)
+    keys = packed.view(f"V{packed.shape[1]}").ravel()
+    _, first, counts = np.unique(keys, return_index=True, return_counts=True)
+    # Of equally common patterns, one with fewer columns applies to more new rows.
+    order = np.lexsort((partial[first].sum(axis=1), -counts))[: most - 1]
+    return np.vstack([np.ones(observed.shape[1], dtype=bool), partial[first[order]]])
+
+
+class PatternEnsembleClassifier(Composite):
+    """One classifier for each pattern of holes, so that new rows need no imputer.
+
+    After Tran and others (2018). The training rows are imputed and columns are selected. Each
+    pattern of holes in those columns gets a member, trained on all the filled rows but only on
+    the columns that the pattern observes. A new row is judged by the members whose columns it
+    has, weighted by their 3-fold accuracy. If there is none, it gets means and modes, and goes
+    to the member that uses every selected column.
+
+    Parameters
+    ----------
+    estimator : classifier or name, optional
+        The members: `C45Classifier` by default, another of ours, or any scikit-learn classifier.
+    max_members : int
+        The most members. The commonest patterns get them.
+    imputer : imputer or name, optional
+        Fills the training rows: `MICEImputer` by default.
+    selector : selector or name, optional
+        Chooses columns from the filled rows: `CFSSelector` by default.
+    voting : {"soft", "hard"}
+        Weigh the members' probabilities, or their votes.
+    max_samples : int or None
+        Each member learns from a sample of at most this many rows.
+    categorical : list of names or positions, optional
+        Columns of numbers that are category codes.
+    random_state : int, optional
+        Seeds the steps and the folds.
+    n_jobs : int, optional
+        Threads: all cores by default.
+
+    Attributes
+    ----------
+    estimators_ : list
+        The fitted members.
+    selected_columns_ : list of str
+        The names of the selected columns.
+    patterns_ : ndarray of bool
+        Which of those columns each member uses. The first uses all.
+    weights_ : ndarray
+        Each member's cross-validated accuracy.
+    """
+
+    _defaults = {"estimator": "c45", "imputer": "mice", "selector": "cfs"}
+    _rules = ENSEMBLE_RULES | {"max_members": whole(1)}
+
+    def __init__(
+        self,
+        estimator: Any = None,
+        max_members: int = 50,
+        *,
+        imputer: Any = None,
+        selector: Any = None,
+        voting: str = "soft",
+        max_samples: int | None = 50_000,
+        categorical: Any = None,
+        random_state: Any = None,
+        n_jobs: int | None = None,
+    ) -> None:
+        self.estimator = estimator
+        self.max_members = max_members
+        self.imputer = imputer
+        self.selector = selector
+        self.voting = voting
+        self.max_samples = max_samples
+        self.categorical = categorical
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+
+    def _fit(self, table: Table, target: Target) -> None:
+        rng, template = self._generator(), self._step("estimator")
+        _, filled = self._impute_and_select(table, target, rng)
+        selected = self.selector_.transform_table(table)
+        self.imputer_ = MeanModeImputer().fit(selected)
+        self.patterns_ = commonest_patterns(~np.isnan(selected.values), self.max_members)
+
+        def fit(job: tuple[Mask, np.random.Generator]) -> tuple[Any, float]:
+            pattern, own = job
+            rows = draw_rows(len(table), self.max_samples, own, bootstrap=False)
+            sample = filled.take(rows).select(np.flatnonzero(pattern)), target.take(rows)
+            return new_member(template, own).fit(*sample), _accuracy(template, *sample, own)
+
+        jobs = zip(self.patterns_, rng.spawn(len(self.patterns_)), strict=True)
+        members, weights = zip(*thread_map(fit, jobs, self.n_jobs), strict=True)
+        self.estimators_, self.weights_ = list(members), np.array(weights)
+
+    def _predict_proba(self, values: Floats) -> Floats:
+        values, hard = values.take(self.selector_.selected_, axis=1), self.voting == "hard"
+        holes = np.isnan(values)
+        total = np.zeros((len(values), len(self.classes_)))
+        for member, used, weight in zip(
+            self.estimators_, self.patterns_, self.weights_, strict=True
+        ):
+            rows = np.flatnonzero(~holes[:, used].any(axis=1))
+            total[rows] += weight * vote(member, values[np.ix_(rows, used)], hard)
+        unserved = ~total.any(axis=1)
+        total[unserved] = vote(
+            self.estimators_[0], self.imputer_.fill_values(values[unserved]), hard
+        )
+        return total / total.sum(axis=1, keepdims=True)
+
+    def check_state(self) -> None:
+        super().check_state()
+        self._require_step(self.selector_, self.schema_.n_levels)
+        n_levels = self.schema_.n_levels[self.selector_.selected_]
+        self._require_step(self.imputer_, n_levels)
+        require_array(self.patterns_, "patterns", np.bool_, len(self.estimators_), len(n_levels))
+        require_array(self.weights_, "weights", np.float64, len(self.estimators_))
+        require(self.estimators_ and self.patterns_[0].all(), "patterns")
+        for member, used in zip(self.estimators_, self.patterns_, strict=True):
+            self._require_step(member, n_levels[used])
+
+
+def _accuracy(template: Any, table: Table, target: Target, rng: np.random.Generator) -> float:
+    """Cross-validated accuracy, or 1 where the rows cannot be split."""
+    if count_units(target) < 2:
+        return 1.0
+    correct = 0
+    for train, test in make_folds(target, _FOLDS, draw_seed(rng)):
+        member = new_member(template, rng).fit(table.take(train), target.take(train))
+        correct += (member.predict_proba(table.take(test)).argmax(1) == target.codes[test]).sum()
+    return correct / len(table)
