@@ -1,0 +1,101 @@
+"""`nanlearn compare`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from nanlearn.cli import comparing, options, tables
+from nanlearn.cli.cluster import cluster
+from nanlearn.cli.console import about, progress_bar
+from nanlearn.cli.reading import reading_options
+from nanlearn.cli.train import PIPELINE_HELP
+from nanlearn.errors import InputError
+from nanlearn.files.options import ReadOptions
+
+
+@reading_options
+def compare(
+    files: Annotated[
+        list[Path],
+        Argument(metavar="FILE...", help="Tables whose labels have one name.", readable=False),
+    ],
+    target: options.TargetOption,
+    reading: ReadOptions,
+    pipeline: Annotated[
+        list[str] | None,
+        Option(metavar="STEPS", help=f"Repeat for each. Default: a short list. {PIPELINE_HELP}"),
+    ] = None,
+    group: options.Group = None,
+    positive: options.Positive = None,
+    folds: Annotated[int, Option(metavar="K", min=2, help="Stratified folds.")] = 5,
+    repeats: Annotated[
+        int | None,
+        Option(metavar="N", min=1, help="Draws of folds and holes. Default: 3, or 1 if large."),
+    ] = None,
+    rates: comparing.Rates = "0",
+    mechanism: options.Mechanism = "mcar",
+    holes_in: Annotated[
+        str, Option(metavar="ROWS", help="Where cells are hidden: train, test or both.")
+    ] = "both",
+    metric: Annotated[
+        str,
+        Option(
+            metavar="NAME",
+            help="The score to rank by: auc, accuracy, balanced_accuracy, precision, recall, f1, "
+            "log_loss or brier.",
+        ),
+    ] = "auc",
+    complete_rows: Annotated[
+        bool,
+        Option("--complete-rows", help="Steps before the classifier learn from complete rows."),
+    ] = False,
+    output: comparing.Scores = None,
+    checkpoint: comparing.Checkpoint = None,
+    as_json: options.Json = False,
+    html: options.Html = None,
+    seed: options.Seed = 0,
+    jobs: options.Jobs = None,
+    dask: options.Dask = None,
+    overwrite: options.Overwrite = False,
+) -> None:
+    """Cross-validate pipelines on the same folds, and say which are really worse.
+
+    Example: nanlearn compare examples/colic.csv --target outcome --pipeline mean,nb --pipeline c45
+    """
+    from nanlearn.evaluate import compare as library
+
+    options.check_outputs([output, html, checkpoint], [*files], overwrite)
+    comparing.check_one_printout(output, as_json)
+    shares = comparing.parse_rates(rates)
+    library.make_candidates(pipeline or None)  # Refuses a misspelt step before files are read.
+    if len({file.resolve() for file in files}) < len(files):
+        raise InputError("A table is named twice, so it would count twice. Name each once.")
+    short = len({file.name for file in files}) == len(files)
+    features, labels, groups = {}, {}, {}
+    for file in files:
+        name = file.name if short else str(file)
+        with about(file):
+            source = tables.read(file, reading, target=target)
+            features[name], labels[name], groups[name] = tables.split(source, target, group)
+    with comparing.resumable(checkpoint, "compare", files) as kept:
+        with cluster(dask), progress_bar("Comparing") as progress:
+            result = library.compare(
+                features,
+                labels,
+                pipeline or None,
+                groups=groups,
+                n_folds=folds,
+                repeats=repeats,
+                rates=shares,
+                mechanism=mechanism,
+                holes_in=holes_in,
+                metric=metric,
+                positive=positive,
+                complete_rows=complete_rows,
+                checkpoint=kept,
+                progress=progress,
+                random_state=seed,
+                n_jobs=jobs,
+            )
+        comparing.deliver(result, output, as_json, html)

@@ -1,0 +1,80 @@
+"""`nanlearn compare-imputers`."""
+
+from typing import Annotated
+
+from typer import Option
+
+from nanlearn import registry
+from nanlearn.cli import comparing, options, tables
+from nanlearn.cli.cluster import cluster
+from nanlearn.cli.console import about, progress_bar
+from nanlearn.cli.reading import reading_options
+from nanlearn.files.options import ReadOptions
+
+
+@reading_options
+def compare_imputers(
+    file: options.TableArgument,
+    reading: ReadOptions,
+    target: options.OptionalTarget = None,
+    method: Annotated[
+        list[str] | None,
+        Option(
+            metavar="NAME",
+            help="An imputer, such as knn:n_neighbors=10. Repeat for each. Default: a short list. "
+            f"Any of: {', '.join(registry.names('impute'))}.",
+        ),
+    ] = None,
+    rates: comparing.Rates = "0.1",
+    mechanism: options.Mechanism = "mcar",
+    repeats: Annotated[
+        int | None,
+        Option(metavar="N", min=1, help="Draws of the holes. Default: 5, or 3 if large."),
+    ] = None,
+    metric: Annotated[
+        str,
+        Option(
+            metavar="NAME",
+            help="The score to rank by: relative_error, rmse, mae, mse, pearson, error_rate or "
+            "energy_distance.",
+        ),
+    ] = "relative_error",
+    output: comparing.Scores = None,
+    checkpoint: comparing.Checkpoint = None,
+    as_json: options.Json = False,
+    html: options.Html = None,
+    seed: options.Seed = 0,
+    jobs: options.Jobs = None,
+    dask: options.Dask = None,
+    overwrite: options.Overwrite = False,
+) -> None:
+    """Hide observed cells, and say which imputers recover them best.
+
+    Example: nanlearn compare-imputers examples/colic.csv --target outcome --rates 0.1,0.3
+    """
+    from nanlearn.evaluate import compare_imputers as library
+
+    options.check_outputs([output, html, checkpoint], [file], overwrite)
+    comparing.check_one_printout(output, as_json)
+    shares = comparing.parse_rates(rates)
+    library.make_imputers(method or None)  # Refuses a misspelt name before the file is read.
+    with comparing.resumable(checkpoint, "compare-imputers", [file]) as kept:
+        with about(file):
+            source = tables.read(file, reading, target=target)
+            features, labels, groups = tables.split(source, target)
+            with cluster(dask), progress_bar("Comparing") as progress:
+                result = library.compare_imputers(
+                    features,
+                    method or None,
+                    y=labels,
+                    groups=groups,
+                    rates=shares,
+                    mechanism=mechanism,
+                    repeats=repeats,
+                    metric=metric,
+                    checkpoint=kept,
+                    progress=progress,
+                    random_state=seed,
+                    n_jobs=jobs,
+                )
+        comparing.deliver(result, output, as_json, html)
