@@ -149,7 +149,7 @@ class Donors(Part, name="donors"):
     def fill(
         self, values: Floats, count: int, estimate: Callable[[Matches], Floats], n_jobs: int | None
     ) -> Floats:
-        """New rows, with `estimate` of each hole from the nearest donors that observe its column."""
+        """A copy, with each hole estimated from the nearest donors that observe its column."""
         filled, offers = values.copy(), self.observed
 
         def fill_block(rows: slice) -> None:

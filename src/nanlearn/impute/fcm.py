@@ -1,0 +1,137 @@
+"""Filling from the centres of fuzzy clusters."""
+
+from itertools import product
+from typing import Any
+
+import numpy as np
+
+from nanlearn.errors import require
+from nanlearn.impute.base import NumericImputer
+from nanlearn.impute.cmeans import fit_centres, memberships
+from nanlearn.kernels.donors import sample_rows
+from nanlearn.table.part import require_array
+from nanlearn.table.schema import Floats
+from nanlearn.table.settings import draw_seed, number, whole
+from nanlearn.table.tuning import candidates, one_or_several
+
+CLUSTER_COUNTS = (2, 3, 4, 8, 16)
+FUZZINESS = (1.25, 1.5, 2.0, 3.0)
+_TUNING_ROWS = 2_000
+_TUNING_COLUMNS = 500
+_TUNING_TOLERANCE = 1e-2
+_HIDDEN_SHARE = 0.1
+
+
+class FCMImputer(NumericImputer):
+    """Fuzzy c-means: fill each row with the clusters' centres, weighted by its memberships.
+
+    Distances and centres use observed cells only. Given several values of `n_clusters` or
+    `fuzziness`, it hides a tenth of the observed training cells, takes the pair that restores them
+    best, and refits. The model keeps no training rows.
+
+    Parameters
+    ----------
+    n_clusters : int or list of int, default=(2, 3, 4, 8, 16)
+        The number of clusters, c. The FPCA-SVM-FCM paper tries 2 to 4.
+    fuzziness : float or list of float, default=(1.25, 1.5, 2.0, 3.0)
+        The exponent m, above 1. Larger is softer. The paper tries 1.5 to 4 in halves.
+    max_iter : int, default=100
+        The most updates of the centres.
+    tol : float, default=1e-4
+        Stop once no centre moves by this share of a column's standard deviation.
+    scale : bool, default=True
+        Standardise numbers. False keeps their units, as R's `e1071::cmeans` does.
+    clip : bool, default=True
+        Keep fills inside the observed range.
+    categorical : list of names or positions, optional
+        Columns of numbers that are category codes.
+    random_state : int, optional
+        Seed for the first centres and the hidden cells.
+
+    Attributes
+    ----------
+    n_clusters_, fuzziness_ : int, float
+        The values that were chosen.
+    cluster_centers_ : ndarray
+        Each cluster's centre in the table's units, with a category as its likeliest level's code.
+    n_iter_ : int
+        How many updates the last fit took.
+    """
+
+    _rules = {
+        "n_clusters": one_or_several(whole(1)),
+        "fuzziness": one_or_several(number(1, exclusive=True)),
+        "max_iter": whole(1),
+        "tol": number(0),
+    }
+
+    def __init__(
+        self,
+        n_clusters: Any = CLUSTER_COUNTS,
+        fuzziness: Any = FUZZINESS,
+        *,
+        max_iter: int = 100,
+        tol: float = 1e-4,
+        scale: bool = True,
+        clip: bool = True,
+        categorical: Any = None,
+        random_state: Any = None,
+    ) -> None:
+        self.n_clusters = n_clusters
+        self.fuzziness = fuzziness
+        self.max_iter = max_iter
+        self.tol = tol
+        self.scale = scale
+        self.clip = clip
+        self.categorical = categorical
+        self.random_state = random_state
+
+    @property
+    def cluster_centers_(self) -> Floats:
+        """The centres as encoded rows."""
+        centres = np.tile(self.typical_, (len(self.centres_), 1))
+        centres[:, self.varying_] = self.design_.collapse(self.centres_)
+        return centres
+
+    def _column_weights(self) -> Floats:
+        """How much each design column counts in distances."""
+        return np.ones(len(self.design_))
+
+    def _fit_numbers(self, design: Floats) -> None:
+        seed, weights = draw_seed(self.random_state), self._column_weights()
+        count, self.fuzziness_ = self._tune(design, weights, seed)
+        self.centres_, self.n_iter_ = fit_centres(
+            design, weights, count, self.fuzziness_, self.max_iter, self.tol, seed
+        )
+        self.n_clusters_ = len(self.centres_)
+
+    def _tune(self, design: Floats, weights: Floats, seed: int) -> tuple[int, float]:
+        settings = list(product(candidates(self.n_clusters), candidates(self.fuzziness)))
+        if len(settings) == 1:
+            return settings[0]
+        rng = np.random.default_rng(seed)
+        # Columns that carry the distances come first, and the rest in a random order.
+        columns = np.lexsort((rng.random(len(weights)), -weights))[:_TUNING_COLUMNS]
+        truth = design[np.ix_(sample_rows(len(design), _TUNING_ROWS), columns)]
+        # A category's indicators are hidden together, or they would give each other away.
+        owners, owner = np.unique(self.design_.column[columns], return_inverse=True)
+        hidden = (rng.random((len(truth), len(owners))) < _HIDDEN_SHARE)[:, owner]
+        hidden &= ~np.isnan(truth)
+        holey, weights = np.where(hidden, np.nan, truth), weights[columns]
+        tol = max(self.tol, _TUNING_TOLERANCE)
+
+        def error(setting: tuple[int, float]) -> float:
+            centres, _ = fit_centres(holey, weights, *setting, self.max_iter, tol, seed)
+            filled = memberships(holey, weights, centres, setting[1]) @ centres
+            return float(np.sum((filled - truth)[hidden] ** 2))
+
+        return min(settings, key=error)
+
+    def _fill_numbers(self, design: Floats) -> Floats:
+        weights = self._column_weights()
+        return memberships(design, weights, self.centres_, self.fuzziness_) @ self.centres_
+
+    def _check_method(self, n_levels: Any) -> None:
+        super()._check_method(n_levels)
+        require_array(self.centres_, "centres", np.float64, self.n_clusters_, len(self.design_))
+        require(self.n_clusters_ > 0 and self.fuzziness_ > 1, "clusters")

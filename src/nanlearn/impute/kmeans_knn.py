@@ -1,0 +1,94 @@
+"""Filling from the nearest rows of a k-means cluster."""
+
+from typing import Any
+
+import numpy as np
+
+from nanlearn.errors import require
+from nanlearn.impute.clustered import ClusteredImputer, cluster_means, nearest_centres
+from nanlearn.impute.cmeans import spread_out_rows
+from nanlearn.impute.knn import learn_donors
+from nanlearn.kernels.donors import MAX_DONORS, Donors
+from nanlearn.table.design import Design
+from nanlearn.table.part import require_array
+from nanlearn.table.schema import Floats, Ints, Table
+from nanlearn.table.settings import NONE, draw_seed, whole
+from nanlearn.table.target import Target
+
+_MOST_UPDATES = 50
+
+
+class KMeansKNNImputer(ClusteredImputer):
+    """k-means, then distance-weighted neighbours inside the row's cluster (Dubey and Rasool).
+
+    Clusters are learned on standardised, mean-filled rows, and a row joins the one that is nearest
+    in its observed columns. Distance is `KNNImputer`'s. The model keeps training rows.
+
+    Parameters
+    ----------
+    n_clusters : int, default=3
+        The number of clusters.
+    n_neighbors : int, default=5
+        Donors for each hole.
+    max_donors : int or None, default=100000
+        A longer table lends only a fixed sample of this many rows.
+    clip : bool, default=True
+        Keep fills inside the observed range, which a mean of donors never leaves.
+    categorical : list of names or positions, optional
+        Columns of numbers that are category codes.
+    random_state : int, optional
+        Seed for the first centres.
+    n_jobs : int, optional
+        Threads. All cores by default.
+
+    Attributes
+    ----------
+    donors_ : Donors
+        The training rows.
+    labels_ : ndarray
+        The cluster of each of them.
+    """
+
+    _rules = {"n_clusters": whole(1), "n_neighbors": whole(1), "max_donors": whole(1) | NONE}
+
+    def __init__(
+        self,
+        n_clusters: int = 3,
+        n_neighbors: int = 5,
+        *,
+        max_donors: int | None = MAX_DONORS,
+        clip: bool = True,
+        categorical: Any = None,
+        random_state: Any = None,
+        n_jobs: int | None = None,
+    ) -> None:
+        self.n_clusters = n_clusters
+        self.n_neighbors = n_neighbors
+        self.max_donors = max_donors
+        self.clip = clip
+        self.categorical = categorical
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+
+    def _fit(self, table: Table, target: Target | None) -> None:
+        self.donors_, self.design_ = learn_donors(table, self.max_donors), Design.learn(table)
+        rows = np.nan_to_num(self.design_.expand(self.donors_.values), copy=False)
+        rng = np.random.default_rng(draw_seed(self.random_state))
+        self.centres_ = rows[spread_out_rows(rows, self.n_clusters, rng)]
+        for _ in range(_MOST_UPDATES):
+            before = self.centres_
+            self.centres_ = cluster_means(rows, nearest_centres(rows, before))
+            if np.array_equal(before, self.centres_):
+                break
+        self.labels_ = self._assign(self.donors_.values)
+
+    def _assign(self, values: Floats) -> Ints:
+        return nearest_centres(self.design_.expand(values), self.centres_)
+
+    def _donor_counts(self, donors: Donors) -> Ints:
+        return np.full(donors.values.shape[1], self.n_neighbors)
+
+    def _check_method(self, n_levels: Any) -> None:
+        super()._check_method(n_levels)
+        require(np.array_equal(self.design_.n_levels, n_levels), "design")
+        require_array(self.centres_, "centres", np.float64, None, len(self.design_))

@@ -1,0 +1,142 @@
+"""Filling from neighbours inside clusters of an autoencoder's codes."""
+
+from math import ceil
+from typing import Any
+
+import numpy as np
+from scipy.spatial.distance import pdist
+
+from nanlearn.errors import require
+from nanlearn.impute.autoencoder import activations, train_encoder
+from nanlearn.impute.clustered import ClusteredImputer, cluster_means, nearest_centres
+from nanlearn.impute.knn import learn_donors
+from nanlearn.kernels.donors import MAX_DONORS, Donors, sample_rows
+from nanlearn.table.design import Design
+from nanlearn.table.part import require_array
+from nanlearn.table.schema import Floats, Ints, Table
+from nanlearn.table.settings import NONE, draw_seed, number, whole
+from nanlearn.table.target import Target
+
+_FEWEST_NEIGHBORS = 3
+_MOST_CLUSTERS = 128
+_WIDEST = 64  # Past this many columns the layers stop growing, so their cost stays linear.
+_RADIUS_ROWS = 1_000
+
+
+class SAICIImputer(ClusteredImputer):
+    """Stacked autoencoder, incremental clustering, then weighted neighbours (SAICI).
+
+    Rows, scaled from 0 to 1 and with -1 in their holes, are encoded by two sigmoid layers. In one
+    pass, each code joins the first cluster whose founder is near, or founds one. A hole is filled
+    from the nearest members of the row's cluster, by `KNNImputer`'s distance. It needs no PyTorch.
+    The model keeps training rows.
+
+    Parameters
+    ----------
+    neighbor_share : float, default=0.1
+        The share of the cluster's donors that a hole draws on, though never fewer than 3.
+    max_neighbors : int, default=30
+        The most donors for a hole.
+    radius : float, default=0.5
+        A cluster's reach, as a share of the median distance between codes.
+    n_steps : int, default=300
+        Training steps of the autoencoder, each on 64 rows.
+    max_donors : int or None, default=100000
+        A longer table lends only a fixed sample of this many rows.
+    clip : bool, default=True
+        Keep fills inside the observed range, which a mean of donors never leaves.
+    categorical : list of names or positions, optional
+        Columns of numbers that are category codes.
+    random_state : int, optional
+        Seed for the autoencoder and the order of clustering.
+    n_jobs : int, optional
+        Threads. All cores by default.
+
+    Attributes
+    ----------
+    donors_ : Donors
+        The training rows.
+    labels_ : ndarray
+        The cluster of each of them.
+    """
+
+    _rules = {
+        "neighbor_share": number(0, 1),
+        "max_neighbors": whole(1),
+        "radius": number(0, exclusive=True),
+        "n_steps": whole(1),
+        "max_donors": whole(1) | NONE,
+    }
+
+    def __init__(
+        self,
+        neighbor_share: float = 0.1,
+        *,
+        max_neighbors: int = 30,
+        radius: float = 0.5,
+        n_steps: int = 300,
+        max_donors: int | None = MAX_DONORS,
+        clip: bool = True,
+        categorical: Any = None,
+        random_state: Any = None,
+        n_jobs: int | None = None,
+    ) -> None:
+        self.neighbor_share = neighbor_share
+        self.max_neighbors = max_neighbors
+        self.radius = radius
+        self.n_steps = n_steps
+        self.max_donors = max_donors
+        self.clip = clip
+        self.categorical = categorical
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+
+    def _fit(self, table: Table, target: Target | None) -> None:
+        self.donors_, self.design_ = learn_donors(table, self.max_donors), Design.learn(table)
+        rng = np.random.default_rng(draw_seed(self.random_state))
+        inputs = self._inputs(self.donors_.values)
+        width = min(inputs.shape[1], _WIDEST)
+        widths = [ceil(3 * width / 4), ceil(width / 2)]
+        self.layers_ = train_encoder(inputs, inputs >= 0, widths, self.n_steps, rng)
+        codes = activations(self.layers_, inputs)[-1]
+        self.centres_ = cluster_means(codes, follow_leaders(codes, self._reach(codes), rng))
+        self.labels_ = nearest_centres(codes, self.centres_)
+
+    def _reach(self, codes: Floats) -> float:
+        distances = pdist(codes[sample_rows(len(codes), _RADIUS_ROWS)])
+        return self.radius * float(np.median(distances)) if len(distances) else 0.0
+
+    def _inputs(self, values: Floats) -> Floats:
+        design, metric = self.design_, self.donors_.metric
+        raw = design.expand(values) * design.scale + design.centre
+        scaled = (raw - metric.centre[design.column]) / metric.unit[design.column]
+        return np.nan_to_num(scaled.clip(0, 1), copy=False, nan=-1.0)
+
+    def _assign(self, values: Floats) -> Ints:
+        return nearest_centres(activations(self.layers_, self._inputs(values))[-1], self.centres_)
+
+    def _donor_counts(self, donors: Donors) -> Ints:
+        counts = np.ceil(self.neighbor_share * donors.observed.sum(axis=0))
+        return counts.clip(_FEWEST_NEIGHBORS, self.max_neighbors).astype(np.int64)
+
+    def _check_method(self, n_levels: Any) -> None:
+        super()._check_method(n_levels)
+        require(np.array_equal(self.design_.n_levels, n_levels), "design")
+        width = len(self.design_)
+        for layer in self.layers_:
+            require_array(layer, "layers", np.float64, width + 1, None)
+            width = layer.shape[1]
+        require_array(self.centres_, "centres", np.float64, None, width)
+
+
+def follow_leaders(codes: Floats, reach: float, rng: np.random.Generator) -> Ints:
+    """Clusters from one pass in a random order. Once there are too many, rows join the nearest."""
+    labels, waiting = np.empty(len(codes), dtype=np.int64), rng.permutation(len(codes))
+    leaders: list[Floats] = []
+    while len(waiting) and len(leaders) < _MOST_CLUSTERS:
+        leader = codes[waiting[0]]
+        near = np.linalg.norm(codes[waiting] - leader, axis=1) <= reach
+        labels[waiting[near]], waiting = len(leaders), waiting[~near]
+        leaders.append(leader)
+    labels[waiting] = nearest_centres(codes[waiting], np.array(leaders))
+    return labels

@@ -1,0 +1,44 @@
+"""The online update of fuzzy robust principal components."""
+
+from math import sqrt, tanh
+from typing import Any
+
+from nanlearn.kernels.compile import vector_kernel
+
+_PASSES = 100
+
+
+@vector_kernel
+def refine_component(rows: Any, w: Any, before: Any, nonlinear: bool) -> None:
+    """Turn the unit vector `w` into a component that outlying rows sway little.
+
+    The rule is Yang and Wang's, or Luukka's if `nonlinear`. `before` is scratch of `w`'s size.
+    """
+    first_rate, power = (1.0, -3.0) if nonlinear else (0.5, -2.0)  # The power is m / (1 - m).
+    typical_error = 0.1
+    for t in range(1, _PASSES):
+        rate, errors = first_rate * (1 - t / _PASSES), 0.0
+        for j in range(len(w)):
+            before[j] = w[j]
+        for i in range(len(rows)):
+            score = error = along = norm = 0.0
+            for j in range(len(w)):
+                score += w[j] * rows[i, j]
+            output = tanh(10 * score) if nonlinear else score
+            for j in range(len(w)):
+                residual = rows[i, j] - output * w[j]
+                error += residual * residual
+                along += residual * w[j]
+            errors += error
+            step = rate * (1 + error / typical_error) ** power
+            pull = 10 * (1 - output * output) * along if nonlinear else 0.0
+            for j in range(len(w)):
+                w[j] += step * (pull * rows[i, j] + output * (rows[i, j] - output * w[j]))
+                norm += w[j] * w[j]
+            for j in range(len(w)):
+                w[j] /= sqrt(norm)
+        typical_error, change = errors / len(rows) + 1e-300, 0.0
+        for j in range(len(w)):
+            change += (w[j] - before[j]) ** 2
+        if change < 1e-8 * len(w):
+            break
