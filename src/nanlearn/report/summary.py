@@ -40,6 +40,7 @@ class Grid:
     words: int = 1
     brief: int = 0
     total: int = 0
+    title: str = ""
 
     def first(self, most: int) -> tuple[Sequence[Sequence[str]], str]:
         """The first rows, and a line that owns up to the rest."""

@@ -23,6 +23,8 @@ def _table(grid: Grid) -> Iterator[RenderableType]:
     rows, rest = grid.first(grid.brief)
     for row in rows:
         table.add_row(*(Text(shorten(cell, _CELL_CHARACTERS)) for cell in row))
+    if grid.title:
+        yield Text(printable(grid.title), "italic")
     yield table
     if rest:
         yield Text(rest, style="dim")

@@ -62,7 +62,7 @@ def _draw_series(axes: Any, series: Series, markers: bool, joined: bool = True) 
             x,
             y,
             color=COLOURS[k % len(COLOURS)],
-            marker=MARKERS[k % len(MARKERS)] if markers else "",
+            marker=MARKERS[(k + k // len(COLOURS)) % len(MARKERS)] if markers else "",
             markersize=5 if joined else 8,
             linewidth=1.7,
             linestyle="-" if joined else "",

@@ -1,0 +1,166 @@
+"""The report on an inspected table."""
+
+from functools import partial
+
+from nanlearn.diagnose.inspection import Inspection
+from nanlearn.diagnose.patterns import SIGNIFICANCE
+from nanlearn.diagnose.phrases import count, p_value, share
+from nanlearn.errors import listing
+from nanlearn.report.plots import holes
+from nanlearn.report.summary import PAGE_ROWS, Block, Grid, Plot, Points, Report, Section
+from nanlearn.report.views.wording import methods
+
+_BRIEF_COLUMNS = 30
+_LISTED = 12
+
+
+def _pictures(result: Inspection) -> list[Block]:
+    if not result.missing_cells:
+        return []
+    mapped = result.hole_map
+    band = f"{result.rows / mapped.shares.shape[1]:,.0f}"
+    plots: list[Block] = [
+        Plot(
+            "holes",
+            f"Rows in their order, in bands of about {band}"
+            f"{'' if mapped.names else ', and columns in bands too'}. "
+            f"The darkest blue is {share(mapped.shares.max())} missing.",
+            partial(holes.hole_map, mapped, result.rows, len(result.columns)),
+        )
+    ]
+    if shared := [pattern for pattern in result.patterns if pattern.rows > 1]:
+        covered = share(sum(pattern.rows for pattern in shared) / result.rows)
+        caption = (
+            f"Blue is missing. The table has {count(result.n_patterns, 'pattern')}, and these "
+            f"cover {covered} of its rows."
+        )
+        if mapped.names or any(pattern.missing for pattern in shared):
+            plots.append(Plot("patterns", caption, partial(holes.patterns, shared, mapped.names)))
+    return plots
+
+
+def _columns(result: Inspection) -> Section:
+    columns, heading = result.columns, "Columns"
+    if len(columns) > _BRIEF_COLUMNS:
+        columns = sorted(columns, key=lambda column: (-column.missing, -column.infinite))
+        heading = "Columns, most missing first"
+    width = 5 if any(column.infinite for column in columns) else 4
+    rows = [
+        (c.name, c.kind, f"{c.missing:,}", share(c.missing_share), f"{c.infinite:,}")[:width]
+        for c in columns[: PAGE_ROWS if len(columns) <= PAGE_ROWS else _BRIEF_COLUMNS]
+    ]
+    header = ("Column", "Kind", "Missing", "Share", "Infinite")[:width]
+    brief = _BRIEF_COLUMNS if len(columns) <= _BRIEF_COLUMNS else _LISTED
+    return Section(heading, [Grid(header, rows, words=2, brief=brief, total=len(columns))])
+
+
+def _listed(heading: str, header: tuple[str, ...], rows: list, words: int = 1) -> Section:
+    grid = Grid(header, rows[:_LISTED], words, total=len(rows))
+    return Section(heading, [grid] if rows else [])
+
+
+def _details(result: Inspection) -> list[Section]:
+    return [
+        _listed(
+            "Numbers that look like missing codes",
+            ("Column", "Value", "Rows", "Nearest other value"),
+            [
+                (code.column, f"{code.value:g}", f"{code.rows:,}", f"{code.nearest:g}")
+                for code in result.suspect_codes
+            ],
+        ),
+        _listed(
+            "Columns that go missing together",
+            ("Columns", "Rows", "Correlation"),
+            [
+                (listing(group.columns), f"{group.rows:,}", f"{group.correlation:.2f}")
+                for group in result.together
+            ],
+        ),
+        _listed(
+            "What predicts a hole",
+            ("Column", "Is missing more where", "There", "Elsewhere"),
+            [
+                (p.column, f"{p.predictor} {p.condition}", share(p.share), share(p.share_otherwise))
+                for p in result.predictors
+            ],
+            words=2,
+        ),
+    ]
+
+
+def _label(result: Inspection) -> list[Section]:
+    if (label := result.target) is None:
+        return []
+    labelled = sum(label.class_counts.values())
+    return [
+        _listed(
+            f"Classes of {label.name}",
+            ("Class", "Rows", "Share"),
+            [(name, f"{n:,}", share(n / labelled)) for name, n in label.class_counts.items()],
+        ),
+        _listed(
+            "Columns that give the label away",
+            ("Column", "In", "Balanced accuracy"),
+            [
+                (
+                    giveaway.column,
+                    "rows where it is observed" if giveaway.only_where_observed else "all rows",
+                    share(giveaway.balanced_accuracy),
+                )
+                for giveaway in label.giveaways
+            ],
+            words=2,
+        ),
+    ]
+
+
+def _methods(result: Inspection, missing_share: str) -> str:
+    sentences = [
+        f"The table had {count(result.rows, 'row')} and {count(len(result.columns), 'column')}. "
+        f"Of its values {result.missing_cells:,} ({missing_share}) were missing, and of its rows "
+        f"{result.complete_rows:,} ({share(result.complete_rows / result.rows)}) were complete."
+    ]
+    if (test := result.little) is not None:
+        sentences.append(
+            f"Little's (1988) test of the MCAR hypothesis, on {count(test.rows, 'row')} of "
+            f"{count(test.columns, 'numeric column')}, gave chi-squared = {test.statistic:,.1f} "
+            f"(df = {test.df:,}, {p_value(test.p_value)})."
+        )
+    if result.missing_cells:
+        sampled = f", in a random sample of {result.tested_rows:,} rows"
+        sentences.append(
+            "Associations of missingness with other columns (split at quartiles or by level) and "
+            f"with their missingness were tested by Fisher's exact test at the {SIGNIFICANCE} "
+            f"level after Bonferroni's correction{sampled * (result.tested_rows < result.rows)}."
+        )
+    if result.target is not None and result.target.holes_alone is not None:
+        sentences.append(
+            f"We predicted {result.target.name!r} from the missingness indicators alone by "
+            "logistic regression, with stratified 5-fold cross-validation."
+        )
+    return methods(*sentences, seed=result.seed)
+
+
+def describe(result: Inspection) -> Report:
+    """The holes in pictures, the columns, the findings in detail, and what to do next."""
+    missing_share = share(result.missing_cells / (result.rows * len(result.columns)))
+    complete_share = share(result.complete_rows / result.rows)
+    return Report(
+        "Inspection report",
+        {
+            "Rows": f"{result.rows:,}",
+            "Columns": f"{len(result.columns):,}",
+            "Missing cells": f"{result.missing_cells:,} ({missing_share})",
+            "Complete rows": f"{result.complete_rows:,} ({complete_share})",
+        },
+        [
+            Section("Where the holes are", _pictures(result)),
+            _columns(result),
+            Section("Findings", [Points(result.findings, brief=True)]),
+            *_details(result),
+            *_label(result),
+            Section("What to do next", [Points(result.advice, brief=True)]),
+        ],
+        _methods(result, missing_share),
+    )
