@@ -1,0 +1,67 @@
+"""Filling by a chain of single decision trees."""
+
+from typing import Any
+
+from nanlearn.impute.base import Imputer
+from nanlearn.impute.bins import Bins
+from nanlearn.impute.chain import Chain
+from nanlearn.impute.sampling import sample_rows
+from nanlearn.impute.trees import MOST_ROWS, Growth, TreeFilling, require_tree_chain
+from nanlearn.impute.width import refuse_wide
+from nanlearn.table.schema import Floats, Table
+from nanlearn.table.settings import whole
+from nanlearn.table.target import Target
+
+_MOST_COLUMNS = 500
+_MOST_CELLS = 2_000_000
+
+
+class CARTImputer(Imputer):
+    """Fill each column in turn from a decision tree on the others (Burgette and Reiter, 2010).
+
+    A hole gets its leaf's mean or most frequent level. `MultipleImputer` draws a donor from the
+    leaf instead. It takes at most 500 columns, and learns from a sample of a table of over
+    100,000 rows or two million cells.
+
+    Parameters
+    ----------
+    n_sweeps : int
+        Passes over the columns.
+    min_samples_leaf : int
+        The fewest rows in a leaf.
+    categorical : list of names or positions, optional
+        Columns of numbers that are category codes.
+
+    Attributes
+    ----------
+    chain_ : Chain
+        Every sweep's trees, which new rows replay.
+    """
+
+    _rules = {"n_sweeps": whole(1), "min_samples_leaf": whole(1)}
+
+    def __init__(
+        self, *, n_sweeps: int = 5, min_samples_leaf: int = 5, categorical: Any = None
+    ) -> None:
+        self.n_sweeps = n_sweeps
+        self.min_samples_leaf = min_samples_leaf
+        self.categorical = categorical
+
+    def _filling(self, values: Floats) -> TreeFilling:
+        n_levels = self.schema_.n_levels[self.varying_]
+        return TreeFilling(values, self.typical_[self.varying_], self.bins_, n_levels)
+
+    def _fit(self, table: Table, target: Target | None) -> Floats | None:
+        refuse_wide(self, len(table.schema), _MOST_COLUMNS)
+        sample = sample_rows(table, min(MOST_ROWS, _MOST_CELLS // len(table.schema)))
+        self.bins_: Bins = Bins.learn(sample)
+        filling = self._filling(sample.values)
+        filling.growth = Growth(min_leaf=self.min_samples_leaf)
+        self.chain_ = Chain.learn(filling, self.n_sweeps)
+        return filling.values if sample is table else None
+
+    def _fill(self, values: Floats) -> Floats:
+        return self.chain_.replay(self._filling(values))
+
+    def _check_method(self, n_levels: Any) -> None:
+        require_tree_chain(self.chain_, self.bins_, n_levels)

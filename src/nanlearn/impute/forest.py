@@ -1,0 +1,134 @@
+"""Filling by a chain of random forests: missForest."""
+
+from math import isqrt
+from typing import Any
+
+import numpy as np
+
+from nanlearn.impute.base import Imputer
+from nanlearn.impute.bins import Bins
+from nanlearn.impute.chain import Chain, Changes
+from nanlearn.impute.sampling import sample_rows
+from nanlearn.impute.trees import MOST_ROWS, Growth, TreeFilling, require_tree_chain
+from nanlearn.impute.width import refuse_wide
+from nanlearn.table.schema import Floats, Ints, Table
+from nanlearn.table.settings import NONE, draw_seed, whole
+from nanlearn.table.target import Target
+
+MOST_COLUMNS = 500
+_MOST_CELLS = 3_000_000
+MOST_NODES = 8_000_000  # In all forests together, at ten bytes each.
+_BOOTSTRAP_SHARE = 0.632  # The distinct rows in a bootstrap sample.
+_ROWS_PER_NODE = 8  # A tree of bounded size gains little from more rows than this.
+
+
+class ForestFilling(TreeFilling):
+    """Grows missForest's trees: categories to purity, numbers down to five rows."""
+
+    def learn_chain(
+        self,
+        n_trees: int,
+        max_sweeps: int,
+        max_features: int | None = None,
+        columns: Ints | None = None,
+        nodes: int = MOST_NODES,
+    ) -> Chain:
+        """Sweep with a quarter of the trees while fills settle, and then once with all of them.
+
+        missForest's rule says when they have: neither numbers nor categories changed less than
+        in the sweep before. All forests together get at most about `nodes` nodes.
+        """
+        rows, width = self.values.shape
+        few, n_forests = -(-n_trees // 4), width if columns is None else len(columns)
+        max_nodes = max(15, nodes // (n_forests * (n_trees + few * (max_sweeps - 1))))
+        share = min(_BOOTSTRAP_SHARE, _ROWS_PER_NODE * max_nodes / rows)
+        full = Growth(n_trees, share, max_features or max(1, isqrt(width - 1)), max_nodes=max_nodes)
+        self.growth = full._replace(n_trees=few) if max_sweeps > 1 else full
+        spans, history = np.ptp(self.values, axis=0), [np.full(2, np.inf)]
+
+        def stop(changes: Changes) -> bool:
+            if self.growth is full:
+                return True
+            moved = np.zeros(2)
+            for j, (old, new) in changes.items():
+                moves = new != old if self.n_levels[j] else ((new - old) / (spans[j] or 1)) ** 2
+                moved[int(self.n_levels[j] > 0)] += moves.sum()
+            if len(history) == max_sweeps - 1 or not ((moved > 0) & (moved < history[-1])).any():
+                self.growth = full
+            history.append(moved)
+            return False
+
+        return Chain.learn(self, max_sweeps, stop, columns)
+
+    def growth_of(self, column: int) -> Growth:
+        # Where the size bound bites, stopping at small nodes spends it better than depth does.
+        rows = self.growth.share * (len(self.values) - len(self.holes[column]))
+        bounded = round(3.5 * rows / self.growth.max_nodes)
+        return self.growth._replace(min_split=max(2 if self.n_levels[column] else 5, bounded))
+
+
+class ForestImputer(Imputer):
+    """Fill each column in turn from a random forest on the others (Stekhoven and Buhlmann, 2012).
+
+    Early sweeps grow a quarter of the trees. New rows replay every sweep's forests, whose trees
+    are made smaller on a large table so that all fit in 80 MB. It takes at most 500
+    columns, and learns from a sample of a table of over 100,000 rows or three million cells.
+
+    Parameters
+    ----------
+    n_estimators : int
+        Trees in each column's forest.
+    max_sweeps : int
+        The most passes over the columns. It stops sooner once the fills no longer settle.
+    max_features : int, optional
+        Columns tried at each split; by default the square root of their number.
+    categorical : list of names or positions, optional
+        Columns of numbers that are category codes.
+    random_state : int, optional
+        Seed of the trees.
+    n_jobs : int, optional
+        Threads; all cores by default.
+
+    Attributes
+    ----------
+    chain_ : Chain
+        Every sweep's forests.
+    """
+
+    _rules = {"n_estimators": whole(1), "max_sweeps": whole(1), "max_features": whole(1) | NONE}
+
+    def __init__(
+        self,
+        n_estimators: int = 100,
+        *,
+        max_sweeps: int = 4,
+        max_features: int | None = None,
+        categorical: Any = None,
+        random_state: Any = None,
+        n_jobs: int | None = None,
+    ) -> None:
+        self.n_estimators = n_estimators
+        self.max_sweeps = max_sweeps
+        self.max_features = max_features
+        self.categorical = categorical
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+
+    def _filling(self, values: Floats, seed: int = 0) -> ForestFilling:
+        start, n_levels = self.typical_[self.varying_], self.schema_.n_levels[self.varying_]
+        return ForestFilling(values, start, self.bins_, n_levels, seed, self.n_jobs)
+
+    def _fit(self, table: Table, target: Target | None) -> Floats | None:
+        width, seed = len(table.schema), draw_seed(self.random_state)
+        refuse_wide(self, width, MOST_COLUMNS)
+        sample = sample_rows(table, min(MOST_ROWS, _MOST_CELLS // width), seed)
+        self.bins_: Bins = Bins.learn(sample)
+        filling = self._filling(sample.values, seed)
+        self.chain_ = filling.learn_chain(self.n_estimators, self.max_sweeps, self.max_features)
+        return filling.values if sample is table else None
+
+    def _fill(self, values: Floats) -> Floats:
+        return self.chain_.replay(self._filling(values))
+
+    def _check_method(self, n_levels: Any) -> None:
+        require_tree_chain(self.chain_, self.bins_, n_levels)

@@ -1,0 +1,26 @@
+"""Learning from part of a long table."""
+
+import numpy as np
+
+from nanlearn.table.schema import Floats, Ints, Table
+
+_FEWEST_CELLS = 200
+
+
+def sampled_rows(values: Floats, most: int, seed: int = 0) -> Ints:
+    """About `most` random rows, in order, with more if a sparse column needs them.
+
+    A plain sample could hold no cell of a rarely measured column, and so learn nothing of it.
+    """
+    order = np.random.default_rng(seed).permutation(len(values))
+    chosen, rest = [order[:most]], order[most:]
+    counts = np.count_nonzero(~np.isnan(values[chosen[0]]), axis=0)
+    wanted = min(_FEWEST_CELLS, most // 10)
+    for j in np.flatnonzero(counts < wanted)[: 1 + most // max(wanted, 1)].tolist():
+        chosen.append(rest[~np.isnan(values[rest, j])][: wanted - counts[j]])
+    return np.unique(np.concatenate(chosen))
+
+
+def sample_rows(table: Table, most: int, seed: int = 0) -> Table:
+    """The table itself if it has at most `most` rows, or else its `sampled_rows`."""
+    return table if len(table) <= most else table.take(sampled_rows(table.values, most, seed))

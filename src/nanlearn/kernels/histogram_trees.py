@@ -1,0 +1,183 @@
+"""Growing and walking decision trees on columns of at most 64 bins.
+
+A node's `rule` packs its column (the high 16 bits), a first bin and a span (8 bits each). A row
+whose bin lies from the first to the first plus the span goes right, which serves both for a
+threshold and for one level of a category. The left child is `jump` nodes on, and the right child
+next to it. A leaf's jump is 0.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from nanlearn.kernels.compile import kernel
+
+BINS = 64  # So that one word says which bins a node occupies.
+MOST_NODES = (1 << 16) - 1
+# A row's target and a count of 1 share one word, so that a histogram costs one addition a row.
+COUNT_BITS = 18
+_COUNT = (1 << COUNT_BITS) - 1
+_LANES = 16  # Rows that descend together, so that the processor overlaps their steps.
+# Unsigned indices spare Numba's check for negative ones.
+_index = np.uint64
+# Powers of two differ modulo 67, which names the lowest set bit of a word.
+_BIT = np.zeros(67, dtype=np.int64)
+_BIT[[2**bit % 67 for bit in range(BINS)]] = range(BINS)
+
+
+@kernel
+def _best_cut(
+    column: Any, nominal: bool, rows: Any, words: Any, total: int, min_leaf: int, sums: Any
+) -> tuple[float, int]:
+    """The largest fall in squared error that a cut of `column` gives, and its first bin."""
+    occupied, size = _index(0), len(rows)
+    for i in range(_index(size)):
+        sums[column[rows[i]]] += words[i]
+        occupied |= _index(1) << column[rows[i]]
+    mean = (total >> COUNT_BITS) / size
+    best, first, side, last = 0.0, 0, 0, 0
+    while occupied:
+        rest = occupied & (occupied - _index(1))
+        at, occupied = _BIT[(occupied ^ rest) % _index(67)], rest
+        side = sums[_index(at)] if nominal else side
+        count = side & _COUNT
+        excess = (side >> COUNT_BITS) - count * mean
+        gain = excess * excess / max(count * (size - count), 1)
+        better = (gain > best) & (count >= min_leaf) & (size - count >= min_leaf)
+        first = (at if nominal else (last + at + 1) >> 1) if better else first
+        best = gain if better else best
+        side += sums[_index(at)]
+        sums[_index(at)], last = 0, at
+    return best, first
+
+
+@kernel
+def _best_class_cut(
+    column: Any, nominal: bool, rows: Any, words: Any, present: Any, min_leaf: int, counts: Any
+) -> tuple[float, int]:
+    """`_best_cut` by the Gini index. The last two rows of `counts` are one side and the node."""
+    occupied, size = _index(0), len(rows)
+    for i in range(_index(size)):
+        counts[column[rows[i]], _index(words[i] >> COUNT_BITS)] += 1
+        occupied |= _index(1) << column[rows[i]]
+    for k in present:
+        counts[BINS, k] = 0
+    best, first, count, last = 0.0, 0, 0, 0
+    while occupied:
+        rest = occupied & (occupied - _index(1))
+        at, occupied = _BIT[(occupied ^ rest) % _index(67)], rest
+        here = 0
+        for k in present:
+            here += counts[_index(at), k]
+        count, side, squares = (here, at, 0.0) if nominal else (count, BINS, 0.0)
+        for k in present:
+            squares += float(counts[_index(side), k] * size - counts[BINS + 1, k] * count) ** 2
+            counts[BINS, k] += counts[_index(at), k]
+            counts[_index(at), k] = 0
+        gain = squares / max(count * (size - count), 1)
+        if gain > best and min_leaf <= count <= size - min_leaf:
+            best, first = gain, at if nominal else (last + at + 1) >> 1
+        count, last = count + here, at
+    return best, first
+
+
+@kernel
+def grow_tree(
+    bins: Any,
+    nominal: Any,
+    columns: Any,
+    rows: Any,
+    words: Any,
+    counts: Any,
+    tries: int,
+    min_split: int,
+    min_leaf: int,
+    chances: Any,
+    spans: Any,
+    rule: Any,
+    jump: Any,
+    value: Any,
+) -> int:
+    """Grow one tree, breadth first, until the node arrays are full; return its size.
+
+    `bins` is columns by rows. `words[i]` is the whole-number target of `rows[i]`, shifted by
+    `COUNT_BITS`, plus 1. Both are reordered, as is `columns`. A node takes the best cut among
+    `tries` of the `columns`, drawn by the 16-bit `chances`, and tries twice as many more if none
+    helps. `counts` has a column for each class, or none for regression. A leaf's value is its
+    mean, or its most frequent class.
+    """
+    sums, present = np.empty(BINS, np.int64), np.empty(counts.shape[1], np.uint64)
+    for at in range(BINS):
+        sums[at] = 0
+    spans[0, 0], spans[0, 1] = 0, len(rows)
+    node, size, chance = -1, 1, 0
+    while node + 1 < size:
+        node += 1
+        start, stop = spans[node, 0], spans[node, 1]
+        here, targets = rows[start:stop], words[start:stop]
+        total, mixed, n_present = 0, False, 0
+        for i in range(_index(len(here))):
+            total += targets[i]
+            mixed |= targets[i] != targets[0]
+        rule[node], jump[node], value[node] = 0, 0, (total >> COUNT_BITS) / len(here)
+        if len(present):
+            mode = targets[0] >> COUNT_BITS
+            for i in range(len(here)):
+                counts[BINS + 1, targets[i] >> COUNT_BITS] = 0
+            for i in range(len(here)):
+                k = targets[i] >> COUNT_BITS
+                if counts[BINS + 1, k] == 0:
+                    present[n_present] = k
+                    n_present += 1
+                counts[BINS + 1, k] += 1
+                mode = k if counts[BINS + 1, k] > counts[BINS + 1, mode] else mode
+            value[node] = mode
+        if not mixed or len(here) < min_split or size + 2 > len(rule):
+            continue
+        best, column, first = 0.0, 0, 0
+        for drawn in range(min(3 * tries, len(columns))):
+            if drawn >= tries and best > 0.0:
+                break
+            chance = chance + 1 if chance + 1 < len(chances) else 0
+            pick = drawn + (np.int64(chances[chance]) * (len(columns) - drawn) >> 16)
+            j = columns[pick]
+            columns[pick], columns[drawn] = columns[drawn], j
+            if len(present):
+                classes = present[:n_present]
+                cut = _best_class_cut(bins[j], nominal[j], here, targets, classes, min_leaf, counts)
+            else:
+                cut = _best_cut(bins[j], nominal[j], here, targets, total, min_leaf, sums)
+            if cut[0] > best:
+                best, column, first = cut[0], j, cut[1]
+        if best == 0.0:
+            continue
+        span, cells, middle = 0 if nominal[column] else BINS, bins[column], _index(0)
+        for i in range(_index(len(here))):
+            row, word = here[i], targets[i]
+            here[i], targets[i] = here[middle], targets[middle]
+            here[middle], targets[middle] = row, word
+            middle += _index((np.int64(cells[row]) - first) & 255 > span)
+        rule[node], jump[node], value[node] = column << 16 | first << 8 | span, size - node, 0.0
+        spans[size, 0], spans[size, 1] = start, start + np.int64(middle)
+        spans[size + 1, 0], spans[size + 1, 1] = start + np.int64(middle), stop
+        size += 2
+    return size
+
+
+@kernel
+def find_leaves(bins: Any, roots: Any, rule: Any, jump: Any, leaves: Any) -> None:
+    """Write the node that row i reaches in tree t to `leaves[t, i]`. `bins` is rows by columns."""
+    for tree in range(len(roots)):
+        at = leaves[tree]
+        for i in range(len(at)):
+            at[i] = roots[tree]
+        for start in range(0, len(at), _LANES):
+            moved = 1
+            while moved:
+                moved = 0
+                for i in range(_index(start), _index(min(start + _LANES, len(at)))):
+                    node = at[i]
+                    test, step = np.int64(rule[node]), np.int64(jump[node])
+                    inside = (bins[i, _index(test >> 16)] - (test >> 8)) & 255 <= test & 255
+                    at[i] = node + step + (inside & (step > 0))
+                    moved |= step
