@@ -70,9 +70,12 @@ class _LinearFilling(GramFilling):
 
 
 def _evidence_ridge(unexplained: float, n: float, predictors: int) -> float:
-    """Noise over prior variance, if the predictors share the explained variance equally."""
+    """Noise over the prior variance of a coefficient, from the share of variance unexplained.
+
+    Correlated predictors partly cancel, so each is allowed thrice an equal share of the rest.
+    """
     unexplained = min(unexplained * (n + predictors) / n, 0.95)
-    return max(predictors * unexplained / (1 - unexplained), 1e-6)
+    return max(predictors * unexplained / (3 * (1 - unexplained)), 1e-6)
 
 
 class MICEImputer(Imputer):

@@ -1,0 +1,92 @@
+"""Imputation by probabilistic principal components."""
+
+from typing import Any
+
+import numpy as np
+
+from nanlearn.impute.low_rank import LowRankImputer, leading_directions, split_holes
+from nanlearn.kernels.least_squares import masked_ridge
+from nanlearn.table.part import require_array
+from nanlearn.table.schema import Floats, Ints
+
+
+class PPCAImputer(LowRankImputer):
+    """Fill from a few Gaussian factors plus noise (Tipping and Bishop, 1999).
+
+    It reaches the fixed point of pcaMethods' `ppca`, but solves each step on observed cells and
+    rescales the factors as it goes, which takes far fewer steps.
+
+    Parameters
+    ----------
+    n_components : "auto" or int, default="auto"
+        How many factors. "auto" takes the number, up to 16, that best predicts hidden cells.
+    max_iter : int, default=100
+        The most steps.
+    tol : float, default=1e-4
+        Stop when a step changes the noise variance by less than this share.
+    scale : bool, default=True
+        Standardise numbers first, so that units do not matter.
+    clip : bool, default=True
+        Keep fills inside the observed range.
+    categorical : list of names or positions, optional
+        Columns of numbers that are category codes.
+
+    Attributes
+    ----------
+    loadings_ : ndarray of shape (numbers and indicators, n_components_)
+    noise_variance_ : float
+    n_components_, n_iter_ : int
+    """
+
+    def __init__(
+        self,
+        n_components: int | str = "auto",
+        *,
+        max_iter: int = 100,
+        tol: float = 1e-4,
+        scale: bool = True,
+        clip: bool = True,
+        categorical: Any = None,
+    ) -> None:
+        self.n_components = n_components
+        self.max_iter = max_iter
+        self.tol = tol
+        self.scale = scale
+        self.clip = clip
+        self.categorical = categorical
+
+    def _fit_rank(self, design: Floats, rank: int) -> Floats:
+        observed, identity = split_holes(design), np.eye(rank)
+        n, cells, squares = len(design), max(observed.sum(), 1), np.vdot(design, design) + 1e-300
+        loadings = leading_directions(design, rank)
+        variances = np.square(design @ loadings).mean(axis=0)
+        loadings = loadings * np.sqrt(variances)
+        floor = 1e-8 * squares / cells
+        noise = max((squares - n * variances.sum()) / cells, 0.01 * squares / cells)
+        for step in range(self.max_iter):
+            self.n_iter_, before = step + 1, noise
+            scores = masked_ridge(design, observed, loadings, noise * identity)
+            doubt = n * noise * np.linalg.inv(loadings.T @ loadings + noise * identity)
+            loadings = masked_ridge(design.T, observed.T, scores, doubt)
+            noise = max((squares - np.vdot(design.T @ scores, loadings)) / cells, floor)
+            # Parameter expansion: give the scores unit covariance now, not over many steps.
+            loadings = loadings @ np.linalg.cholesky((scores.T @ scores + doubt) / n)
+            if abs(noise - before) <= self.tol * before:
+                break
+        self.loadings_, self.noise_variance_ = loadings, float(noise)
+        return self._project(design, observed)
+
+    def _fill_numbers(self, design: Floats) -> Floats:
+        return self._project(design, split_holes(design))
+
+    def _project(self, zeroed: Floats, observed: Floats) -> Floats:
+        """Complete rows by their expected scores, then project them on the components."""
+        loadings, noise = self.loadings_, self.noise_variance_
+        scores = masked_ridge(zeroed, observed, loadings, noise * np.eye(loadings.shape[1]))
+        # The completed row x has W'x = (W'W + noise I) z, so it need not be formed.
+        inverse = np.linalg.pinv(loadings.T @ loadings, rtol=1e-10, hermitian=True)
+        return (scores + noise * scores @ inverse) @ loadings.T
+
+    def _check_method(self, n_levels: Ints) -> None:
+        super()._check_method(n_levels)
+        require_array(self.loadings_, "loadings", np.float64, len(self.design_), None)

@@ -1,0 +1,100 @@
+"""Imputation by repeated truncated singular value decomposition."""
+
+from typing import Any
+
+import numpy as np
+
+from nanlearn.impute.low_rank import LowRankImputer, leading_directions, split_holes
+from nanlearn.kernels.least_squares import masked_ridge
+from nanlearn.kernels.threads import blocks
+from nanlearn.table.part import require_array
+from nanlearn.table.schema import Floats, Ints
+
+_FEWEST_PASSES = 6
+
+
+def _refill(design: Floats, observed: Floats, scores: Floats, slopes: Floats) -> float:
+    """Overwrite holes by `scores @ slopes.T`, and return the sum of squared changes."""
+    squares, slopes = 0.0, np.ascontiguousarray(slopes.T)
+    for rows in blocks(len(design), max(8, (1 << 15) // design.shape[1])):
+        change = scores[rows] @ slopes
+        change -= design[rows]
+        change *= 1 - observed[rows]
+        design[rows] += change
+        squares += float(np.vdot(change, change))
+    return squares
+
+
+class SVDImputer(LowRankImputer):
+    """Regress each column on the leading singular vectors, in passes (Troyanskaya et al., 2001).
+
+    New rows replay the passes, so a row is filled as it would have been in training. That is
+    steadier than least squares on the loadings, which fails for rows with few observed cells.
+
+    Parameters
+    ----------
+    n_components : "auto" or int, default="auto"
+        How many vectors. "auto" takes the number, up to 16, that best predicts hidden cells.
+    max_iter : int, default=100
+        The most passes.
+    tol : float, default=0.01
+        From the sixth pass, stop when one changes the table by less than this share of its norm.
+    scale : bool, default=True
+        Standardise numbers first, so that units do not matter.
+    clip : bool, default=True
+        Keep fills inside the observed range.
+    categorical : list of names or positions, optional
+        Columns of numbers that are category codes.
+
+    Attributes
+    ----------
+    directions_ : ndarray of shape (n_iter_ + 1, numbers and indicators, n_components_)
+        The singular vectors before each pass, and of the completed table.
+    slopes_ : ndarray of shape (n_iter_, numbers and indicators, n_components_)
+        Each pass's regressions on the scores.
+    n_components_, n_iter_ : int
+    """
+
+    def __init__(
+        self,
+        n_components: int | str = "auto",
+        *,
+        max_iter: int = 100,
+        tol: float = 0.01,
+        scale: bool = True,
+        clip: bool = True,
+        categorical: Any = None,
+    ) -> None:
+        self.n_components = n_components
+        self.max_iter = max_iter
+        self.tol = tol
+        self.scale = scale
+        self.clip = clip
+        self.categorical = categorical
+
+    def _fit_rank(self, design: Floats, rank: int) -> Floats:
+        observed = split_holes(design)
+        zeroed, directions, slopes = design.copy(), [leading_directions(design, rank)], []
+        for step in range(1, self.max_iter + 1):
+            scores, size = design @ directions[-1], np.vdot(design, design)
+            # A vanishing penalty on orthonormal scores gives the pseudoinverse's answer.
+            slopes.append(masked_ridge(zeroed.T, observed.T, scores, 1e-10 * scores.T @ scores))
+            change = _refill(design, observed, scores, slopes[-1])
+            directions.append(leading_directions(design, rank))
+            if step >= _FEWEST_PASSES and change <= self.tol**2 * size:
+                break
+        self.directions_, self.slopes_ = np.array(directions), np.array(slopes)
+        self.n_iter_ = len(slopes)
+        return np.matmul(design @ directions[-1], directions[-1].T, out=zeroed)
+
+    def _fill_numbers(self, design: Floats) -> Floats:
+        observed = split_holes(design)
+        for directions, slopes in zip(self.directions_[:-1], self.slopes_, strict=True):
+            _refill(design, observed, design @ directions, slopes)
+        return design @ self.directions_[-1] @ self.directions_[-1].T
+
+    def _check_method(self, n_levels: Ints) -> None:
+        super()._check_method(n_levels)
+        require_array(self.slopes_, "slopes", np.float64, None, len(self.design_), None)
+        passes, *shape = self.slopes_.shape
+        require_array(self.directions_, "directions", np.float64, passes + 1, *shape)

@@ -1,0 +1,2 @@
+QUICK = {"MIDASImputer": {"layers": (8,), "epochs": 2, "n_passes": 2}}
+NEEDS = {"MIDASImputer": "torch"}

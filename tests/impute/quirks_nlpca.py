@@ -1,0 +1,1 @@
+QUICK = {"NLPCAImputer": {"n_components": 2, "max_iter": 10}}
