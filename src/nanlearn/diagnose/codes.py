@@ -6,7 +6,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from nanlearn.table.schema import Floats, Table
+from nanlearn.table.schema import Floats, Ints, Table
 
 # Runs of nines (99, 997, 999.9), of sixes, sevens or eights, round negatives, and 16-bit limits.
 _CODE = re.compile(r"-?(9+[678]?(\.9+)?|6{3,}|7+|8+)|-[1-9]0*|-3276[78]|32767|65535")
@@ -28,14 +28,14 @@ def _looks_like_code(value: float) -> bool:
     return _CODE.fullmatch(f"{value:.12g}") is not None
 
 
-def _spread(values: Floats, counts: Floats) -> float:
+def _spread(values: Floats, counts: Ints) -> float:
     """The width of the middle 90% of the cells, or of them all if that is zero."""
     ends = np.cumsum(counts)
     low, high = values[np.searchsorted(ends, [0.05 * ends[-1], 0.95 * ends[-1]])]
     return float(abs(high - low) or abs(values[-1] - values[0]))
 
 
-def _stands_apart(values: Floats, counts: Floats, size: int) -> bool:
+def _stands_apart(values: Floats, counts: Ints, size: int) -> bool:
     """Whether the first `size` of the distinct values lie too far from the rest to be data."""
     codes, rest = values[:size], values[size:]
     if len(rest) < 2 or (size == 1 and codes[0] in (7, 8)):  # Those come only with a 9.
@@ -49,7 +49,7 @@ def _stands_apart(values: Floats, counts: Floats, size: int) -> bool:
     return gap >= max(spread, 3)
 
 
-def _impossible_zero(values: Floats, counts: Floats) -> bool:
+def _impossible_zero(values: Floats, counts: Ints) -> bool:
     """Whether zeros sit apart from measurements that never come near zero.
 
     A column that is mostly zeros, such as a dose or a payment, means them.

@@ -84,7 +84,7 @@ def _columns(found: "Inspection") -> Iterator[Finding]:
     if found.rows > 1 and (constant := [column.name for column in columns if column.constant]):
         yield Finding(f"Only one value occurs in {_some(constant)}.")
     if sparse := [column.name for column in columns if _MOSTLY <= column.missing_share < 1]:
-        yield Finding(f"At least {share(_MOSTLY)} missing: {_some(sparse)}.")
+        yield Finding(f"At least {_MOSTLY:.0%} missing: {_some(sparse)}.")
 
 
 def _little(found: "Inspection") -> str:

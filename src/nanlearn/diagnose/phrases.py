@@ -11,7 +11,7 @@ def share(fraction: float) -> str:
     """A percentage that never rounds a few to none, or most to all."""
     if 0 < fraction < 0.0005 or 0.9995 <= fraction < 1:
         return "<0.1%" if fraction < 0.5 else ">99.9%"
-    return f"{fraction:.1%}".replace(".0%", "%")
+    return f"{fraction:.0%}" if fraction in (0, 1) else f"{fraction:.1%}"
 
 
 def p_value(p: float) -> str:

@@ -8,6 +8,7 @@ exact test however rare the holes, and reads as a sentence.
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.stats import hypergeom
 
 from nanlearn.diagnose.patterns import SIGNIFICANCE, correlation
@@ -57,7 +58,7 @@ def _questions(table: Table) -> tuple[Ints, Floats]:
     return np.concatenate(columns), np.concatenate(cuts)
 
 
-def _cross(table: Table, columns: Ints, cuts: Floats, events: Mask) -> Floats:
+def _cross(table: Table, columns: Ints, cuts: Floats, events: Mask) -> NDArray[np.float32]:
     """For each event and question, among rows that can answer: both, event, yes, and all."""
     marks = np.column_stack([events, np.ones(len(table))]).T.astype(np.float32)
     counts = np.empty((4, events.shape[1], len(columns)), dtype=np.float32)

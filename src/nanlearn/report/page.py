@@ -10,7 +10,7 @@ from typing import Any
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from nanlearn.report.summary import PAGE_ROWS, Block, Plot, Report
+from nanlearn.report.summary import PAGE_ROWS, Block, Grid, Plot, Report
 from nanlearn.report.text import printable, shorten
 
 _RANDOM_ID = re.compile(rb'(?<=["#])(?:p|m|h|image|C[0-9a-f_]+_)[0-9a-f]{10}(?=[")])')
@@ -28,9 +28,10 @@ def _picture(plot: Plot) -> str:
     return "data:image/svg+xml;base64," + base64.b64encode(svg).decode()
 
 
-def _runs(blocks: list[Block]) -> list[tuple[str, list[Block]]]:
-    """Neighbouring blocks of one kind, so that plots can stand side by side."""
-    return [(kind.__name__, list(run)) for kind, run in groupby(blocks, type)]
+def _runs(blocks: list[Block]) -> list[tuple[bool, list[Block]]]:
+    """Neighbouring blocks, and whether they are panels: plots and tables, set side by side."""
+    runs = groupby(blocks, lambda block: isinstance(block, Plot | Grid))
+    return [(panels, list(run)) for panels, run in runs]
 
 
 def _finalize(value: Any) -> str:

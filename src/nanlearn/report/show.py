@@ -13,6 +13,7 @@ _VIEWS = {
     "Inspection": "inspection",
     "Evaluation": "evaluation",
     "Imputation": "imputation",
+    "Pooled": "pooled",
     "Comparison": "comparison",
     "ImputerComparison": "imputer_comparison",
 }

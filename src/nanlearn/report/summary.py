@@ -42,6 +42,11 @@ class Grid:
     total: int = 0
     title: str = ""
 
+    @property
+    def is_wide(self) -> bool:
+        """Whether it needs a page's whole width, and a terminal's tightest spacing."""
+        return len(self.header) > 6
+
     def first(self, most: int) -> tuple[Sequence[Sequence[str]], str]:
         """The first rows, and a line that owns up to the rest."""
         rest = max(self.total, len(self.rows)) - min(most, len(self.rows))

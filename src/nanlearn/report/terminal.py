@@ -14,13 +14,18 @@ _CELL_CHARACTERS = 80
 
 
 def _table(grid: Grid) -> Iterator[RenderableType]:
-    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
+    padding = (0, 0, 0, 0 if grid.is_wide else 1)
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=padding)
+    rows, rest = grid.first(grid.brief)
     for place, name in enumerate(grid.header):
         heading = Text(shorten(name, _CELL_CHARACTERS))
-        table.add_column(
-            heading, justify="left" if place < grid.words else "right", overflow="fold"
-        )
-    rows, rest = grid.first(grid.brief)
+        if place < grid.words:
+            table.add_column(heading, overflow="fold")
+            continue
+        # A fixed width, so that a narrow terminal folds names and never numbers.
+        words = heading.plain.split() if grid.is_wide else [heading.plain]
+        width = max(map(len, [*words, *(row[place] for row in rows)]))
+        table.add_column(heading, justify="right", width=width)
     for row in rows:
         table.add_row(*(Text(shorten(cell, _CELL_CHARACTERS)) for cell in row))
     if grid.title:

@@ -37,7 +37,8 @@ def interval(low: float | None, high: float | None) -> str:
 
 def seconds(value: float) -> str:
     """A time, to two or three figures."""
-    return f"{value:,.0f} s" if value >= 100 else f"{float(f'{value:.2g}'):g} s"
+    amount, unit = (value, "s") if value >= 0.1 else (round(1000 * value, 1), "ms")
+    return f"{amount:,.0f} {unit}" if amount >= 10 else f"{max(amount, 0.1):.2g} {unit}"
 
 
 def quantity(value: float | None) -> str:

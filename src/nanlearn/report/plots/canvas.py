@@ -53,7 +53,7 @@ def canvas(title: str, height: float, x: str = "", y: str = "", grid: str = "bot
     figure.suptitle(
         label(title, 48), x=0.005, ha="left", color=INK, **font() | {"size": 10.5, "weight": "bold"}
     )
-    axes = figure.add_subplot(facecolor="white", axisbelow=True)
+    axes: Any = figure.add_subplot(facecolor="white", axisbelow=True)
     axes.set_xlabel(x, color=SOFT, **font())
     axes.set_ylabel(y, color=SOFT, **font())
     axes.spines[:].set_visible(False)
@@ -81,7 +81,7 @@ def listed(title: str, names: Sequence[object], x: str = "", grid: str = "x") ->
 def legend(axes: Any, handles: Sequence[Any], names: Sequence[object]) -> None:
     """A key under the plot, for which the figure grows."""
     labels = [label(name, 48) for name in names]
-    columns = max(1, min(len(labels), 54 // (max(map(len, labels)) + 6)))
+    columns = max(1, min(len(labels), 60 // (max(map(len, labels)) + 6)))
     figure = axes.figure
     figure.set_figheight(figure.get_figheight() + 0.1 + 0.2 * -(-len(labels) // columns))
     key = figure.legend(

@@ -29,14 +29,15 @@ def rank_diagram(names: Sequence[str], ranks: Sequence[float], tables: int) -> A
     axes = listed(f"Mean rank over {tables} tables", names, grid="")
     top, left = -1.0 - 0.45 * len(runs), 1 - 0.04 * len(names)
     axes.figure.set_figheight(axes.figure.get_figheight() + 0.4 - 0.22 * top)
-    axes.set(xlim=(left, len(names) * 1.1), ylim=(len(names) + 1.2, top))
+    axes.set(xlim=(left, max(len(names), 1 + gap) * 1.02), ylim=(len(names) + 1.2, top))
     axes.xaxis.tick_top()
     axes.set_xticks(places[:: 1 + len(names) // 13] + 1)
     axes.tick_params(axis="x", length=4, color=INK)
     axes.hlines(top, 1, len(names), color=INK, linewidth=1, clip_on=False)
+    beside = axes.get_yaxis_transform()
     for place, rank in enumerate(ranks):
         axes.plot([left, rank, rank], [place, place, top], color=BLUE, linewidth=1)
-        axes.annotate(f" {rank:.2f}", (rank, place), va="center", color=SOFT, **font())
+        axes.text(1.02, place, f"{rank:.2f}", transform=beside, va="center", color=SOFT, **font())
     for k, (first, last) in enumerate(runs):
         bar = [ranks[first], ranks[last]], [top + 0.55 + 0.45 * k] * 2
         axes.plot(*bar, color=ORANGE, linewidth=3.5, solid_capstyle="round")

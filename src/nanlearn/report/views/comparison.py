@@ -8,7 +8,7 @@ from nanlearn.evaluate.comparison import Comparison, Record, TableFacts
 from nanlearn.evaluate.significance import ALPHA
 from nanlearn.evaluate.verdict import Verdict, metric_title
 from nanlearn.report.plots.ranks import rank_diagram
-from nanlearn.report.summary import PAGE_ROWS, Block, Grid, Note, Plot, Report, Section
+from nanlearn.report.summary import PAGE_ROWS, Block, Grid, Note, Plot, Points, Report, Section
 from nanlearn.report.text import decimal
 from nanlearn.report.views import standings
 from nanlearn.report.views.wording import methods
@@ -59,7 +59,8 @@ def _table(result: Comparison, table: TableFacts, plotted: bool) -> Section:
     plots = contest.plots(prefix, _total_seconds, "Seconds to fit and predict") if plotted else []
     # The Brier score would push the table past a terminal's width.
     headings = {n: text for n, text in _HEADINGS.items() if n != "brier" or n == result.metric}
-    return Section(f"Scores on {table.name}", [note, *plots, *contest.grids(headings)])
+    said = [Points([verdict.text for verdict in contest.verdicts], brief=True)] if prefix else []
+    return Section(f"Scores on {table.name}", [note, *plots, *contest.grids(headings), *said])
 
 
 def _rank_plot(verdict: Verdict, named: bool) -> Plot:
@@ -80,7 +81,7 @@ def _overall(result: Comparison) -> Section:
     verdicts = [v for v in result.verdicts if v.table is None and len(v.standings) > 1]
     named = len(result.rates) > 1
     header = ("Pipeline", "Mean rank", standings.score_title(result.metric), "Wins", "Losses")
-    blocks: list[Block] = [_rank_plot(verdict, named) for verdict in verdicts[:_PLOTTED_RATES]]
+    blocks: list[Block] = []
     for verdict in verdicts:
         rows = [
             (s.name, decimal(s.mean_rank, 2), decimal(s.score), share(s.wins), share(s.losses))
@@ -88,6 +89,8 @@ def _overall(result: Comparison) -> Section:
         ]
         title = standings.hidden(verdict.rate) * named
         blocks.append(Grid(header, rows, brief=PAGE_ROWS, title=title))
+        if verdict in verdicts[:_PLOTTED_RATES]:
+            blocks.append(_rank_plot(verdict, named))
     key = (
         "The score is averaged over tables, weighted by their rows. Wins and losses are shares of "
         "a pipeline's corrected t-tests against every other, on every table."
@@ -121,7 +124,7 @@ def describe(result: Comparison) -> Report:
         {
             "Pipelines": str(len(pipelines)),
             "Tables": str(len(result.tables)),
-            "Scored folds": f"{len(result.trials):,}",
+            "Fits": f"{len(result.trials):,}",
             "Ranked by": standings.score_title(result.metric),
         },
         [standings.verdict_section(result, "pipeline"), _overall(result), *tables],

@@ -62,33 +62,33 @@ def _scores(result: Evaluation) -> Section:
         "Scores" if result.folds is None else f"Scores from {result.folds}-fold cross-validation"
     )
     grid = Grid(("Score", "Model", "95% interval", "Majority"), rows, brief=len(rows))
-    return Section(heading, [grid, Points(_remarks(result), brief=True)])
-
-
-def _plots(result: Evaluation) -> list[Block]:
     estimates = [(SCORE_NAMES[n], result.scores[n], *result.intervals[n]) for n in _SHARES]
     baselines = [result.baseline[name] for name in _SHARES]
+    plot = Plot(
+        "scores",
+        "Each score with its 95% interval. Higher is better.",
+        partial(charts.intervals, "Scores", estimates, "", baselines),
+    )
+    return Section(heading, [grid, plot, Points(_remarks(result), brief=True)])
+
+
+def _confusion(result: Evaluation) -> Plot:
     labels, counts = list(result.class_counts), np.array(result.confusion)
     shown = np.sort(np.argsort(-counts.sum(axis=1), kind="stable")[:_PLOTTED_CLASSES])
     which = f" These are the {len(shown)} largest classes." if len(shown) < len(labels) else ""
-    plots: list[Block] = [
-        Plot(
-            "scores",
-            "Each score with its 95% interval. Higher is better.",
-            partial(charts.intervals, "Scores", estimates, "", baselines),
-        ),
-        Plot(
-            "confusion",
-            f"Counts of rows, shaded by their share of the true class.{which}",
-            partial(charts.confusion, [labels[k] for k in shown], counts[np.ix_(shown, shown)]),
-        ),
-    ]
+    return Plot(
+        "confusion",
+        f"Counts of rows, shaded by their share of the true class.{which}",
+        partial(charts.confusion, [labels[k] for k in shown], counts[np.ix_(shown, shown)]),
+    )
+
+
+def _curves(result: Evaluation) -> list[Block]:
     if not result.curves:
-        return plots
+        return []
     rates = [(c.label, c.false_positive_rate, c.true_positive_rate) for c in result.curves]
     bins = [(c.label, c.predicted, c.observed) for c in result.curves]
     return [
-        *plots,
         Plot(
             "roc",
             "A class against the rest, at every threshold. The diagonal is guessing.",
@@ -96,7 +96,7 @@ def _plots(result: Evaluation) -> list[Block]:
         ),
         Plot(
             "calibration",
-            "Rows in bins of predicted probability. On the diagonal, it means what it says.",
+            "Rows in bins of predicted probability. The diagonal is perfect calibration.",
             partial(charts.unit_curves, "Calibration", bins, "Predicted", "Observed", True),
         ),
     ]
@@ -111,8 +111,9 @@ def _completeness(result: Evaluation) -> list[Block]:
         (SCORE_NAMES[name], *(decimal(part[name]) for part in parts.values()))
         for name in ("accuracy", "balanced_accuracy", "auc", "log_loss")
     ]
-    caution = "The two sets can differ in more than their holes, such as in their mix of classes."
-    return [Grid(("", *map(str.capitalize, parts)), rows), Note(caution)]
+    header = ("Score", *map(str.capitalize, parts))
+    caution = "Complete and incomplete rows can differ in other ways too, such as in their classes."
+    return [Grid(header, rows, title="Rows without and with holes"), Note(caution)]
 
 
 def _columns(result: Evaluation) -> list[Block]:
@@ -189,8 +190,8 @@ def describe(result: Evaluation) -> Report:
         },
         [
             _scores(result),
-            Section("Where it is right and wrong", _plots(result)),
-            Section("Complete and incomplete rows", _completeness(result)),
+            Section("Ranking and calibration", _curves(result)),
+            Section("Where it is right and wrong", [_confusion(result), *_completeness(result)]),
             Section("Columns", _columns(result)),
         ],
         _methods(result),

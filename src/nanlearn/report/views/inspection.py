@@ -6,12 +6,12 @@ from nanlearn.diagnose.inspection import Inspection
 from nanlearn.diagnose.patterns import SIGNIFICANCE
 from nanlearn.diagnose.phrases import count, p_value, share
 from nanlearn.errors import listing
-from nanlearn.report.plots import holes
+from nanlearn.report.plots import charts, holes
 from nanlearn.report.summary import PAGE_ROWS, Block, Grid, Plot, Points, Report, Section
 from nanlearn.report.views.wording import methods
 
-_BRIEF_COLUMNS = 30
-_LISTED = 12
+_RANKED_COLUMNS = 20
+_LISTED = 10
 
 
 def _pictures(result: Inspection) -> list[Block]:
@@ -40,26 +40,26 @@ def _pictures(result: Inspection) -> list[Block]:
 
 
 def _columns(result: Inspection) -> Section:
-    columns, heading = result.columns, "Columns"
-    if len(columns) > _BRIEF_COLUMNS:
-        columns = sorted(columns, key=lambda column: (-column.missing, -column.infinite))
-        heading = "Columns, most missing first"
-    width = 5 if any(column.infinite for column in columns) else 4
+    by_holes = sorted(result.columns, key=lambda column: (-column.missing, -column.infinite))
+    whole = len(by_holes) <= PAGE_ROWS
+    width = 5 if any(column.infinite for column in by_holes) else 4
     rows = [
         (c.name, c.kind, f"{c.missing:,}", share(c.missing_share), f"{c.infinite:,}")[:width]
-        for c in columns[: PAGE_ROWS if len(columns) <= PAGE_ROWS else _BRIEF_COLUMNS]
+        for c in (result.columns if whole else by_holes[:_RANKED_COLUMNS])
     ]
     header = ("Column", "Kind", "Missing", "Share", "Infinite")[:width]
-    brief = _BRIEF_COLUMNS if len(columns) <= _BRIEF_COLUMNS else _LISTED
-    return Section(heading, [Grid(header, rows, words=2, brief=brief, total=len(columns))])
+    blocks: list[Block] = [Grid(header, rows, words=2, brief=len(rows), total=len(by_holes))]
+    if shares := {c.name: c.missing_share for c in by_holes[:_RANKED_COLUMNS] if c.missing}:
+        draw = partial(charts.bars, "Most missing", shares, "Share of rows", shares=True)
+        blocks.append(Plot("missing", "", draw))
+    return Section("Columns" if whole else "Columns with most holes", blocks)
 
 
-def _listed(heading: str, header: tuple[str, ...], rows: list, words: int = 1) -> Section:
-    grid = Grid(header, rows[:_LISTED], words, total=len(rows))
-    return Section(heading, [grid] if rows else [])
+def _listed(title: str, header: tuple[str, ...], rows: list, words: int = 1) -> Grid:
+    return Grid(header, rows[:_LISTED], words, total=len(rows), title=title)
 
 
-def _details(result: Inspection) -> list[Section]:
+def _details(result: Inspection) -> list[Grid]:
     return [
         _listed(
             "Numbers that look like missing codes",
@@ -89,7 +89,7 @@ def _details(result: Inspection) -> list[Section]:
     ]
 
 
-def _label(result: Inspection) -> list[Section]:
+def _label(result: Inspection) -> list[Grid]:
     if (label := result.target) is None:
         return []
     labelled = sum(label.class_counts.values())
@@ -118,8 +118,9 @@ def _label(result: Inspection) -> list[Section]:
 def _methods(result: Inspection, missing_share: str) -> str:
     sentences = [
         f"The table had {count(result.rows, 'row')} and {count(len(result.columns), 'column')}. "
-        f"Of its values {result.missing_cells:,} ({missing_share}) were missing, and of its rows "
-        f"{result.complete_rows:,} ({share(result.complete_rows / result.rows)}) were complete."
+        f"In all, {missing_share} of values ({result.missing_cells:,}) were missing, and "
+        f"{share(result.complete_rows / result.rows)} of rows ({result.complete_rows:,}) were "
+        "complete."
     ]
     if (test := result.little) is not None:
         sentences.append(
@@ -158,8 +159,7 @@ def describe(result: Inspection) -> Report:
             Section("Where the holes are", _pictures(result)),
             _columns(result),
             Section("Findings", [Points(result.findings, brief=True)]),
-            *_details(result),
-            *_label(result),
+            Section("In detail", [g for g in (*_details(result), *_label(result)) if g.rows]),
             Section("What to do next", [Points(result.advice, brief=True)]),
         ],
         _methods(result, missing_share),

@@ -7,7 +7,6 @@ from typing import Any
 
 import numpy as np
 
-from nanlearn.diagnose.phrases import share
 from nanlearn.evaluate.comparison import Comparison, ImputerComparison, Record
 from nanlearn.evaluate.verdict import Verdict, as_losses, metric_title
 from nanlearn.report.plots import charts
@@ -30,18 +29,18 @@ def score_title(metric: str) -> str:
 
 def hidden(rate: float) -> str:
     """A rate of added holes, as a title."""
-    return f"{share(rate)} of observed cells hidden" if rate else "No cells hidden"
+    return f"{100 * rate:g}% of observed cells hidden" if rate else "No cells hidden"
 
 
 def hiding(result: Comparison | ImputerComparison) -> str:
     """How cells were hidden, for a methods paragraph."""
-    rates = ", ".join(share(rate) for rate in result.rates)
+    rates = ", ".join(f"{100 * rate:g}%" for rate in result.rates)
     return f"We hid {rates} of the observed values {_MECHANISMS[result.mechanism]}"
 
 
 def verdict_section(result: Comparison | ImputerComparison, key: str) -> Section:
-    """The verdicts, those over all tables first, then the failures and the notes."""
-    verdicts = sorted(result.verdicts, key=lambda verdict: verdict.table is not None)
+    """The verdicts over all tables, or else on the only one; then failures and notes."""
+    verdicts = [verdict for verdict in result.verdicts if verdict.table is None] or result.verdicts
     failures = dict.fromkeys(
         f"{record[key]!r} failed: {record['error']}"
         for record in result.results
@@ -65,14 +64,14 @@ class Contest:
         records = [record for record in self.records if record["rate"] == verdict.rate]
         return sorted(records, key=lambda record: places.get(record[self.key], len(places)))
 
-    def grids(self, headings: dict[str, str], brief: bool = True) -> list[Block]:
+    def grids(self, headings: dict[str, str]) -> list[Block]:
         """A table for each rate, of the scores and times in `headings` that have a value."""
         shown = [n for n in headings if any(decimal(r.get(n)) != "-" for r in self.records)]
         return [
             Grid(
                 (self.key.capitalize(), *(headings[name] for name in shown)),
                 [(r[self.key], *(_cell(r, name) for name in shown)) for r in self.ranked(verdict)],
-                brief=PAGE_ROWS * brief,
+                brief=PAGE_ROWS,
                 title=hidden(verdict.rate) if any(v.rate for v in self.verdicts) else "",
             )
             for verdict in self.verdicts
