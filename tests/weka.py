@@ -1,7 +1,5 @@
 """Tables on which Weka's answers are known."""
 
-import re
-
 import pandas as pd
 from sklearn.datasets import load_iris
 

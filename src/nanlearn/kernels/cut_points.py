@@ -31,12 +31,12 @@ def mark_mdlp_cuts(
         start, stop = np.int64(0), size
         while start < size:
             total, entropy, classes = class_entropy(tally, start, stop)
-            cut, gain, under, candidates = best_cut(tally, start, stop, 0.0, _TIE * total)
+            cut, gain, under = best_cut(tally, start, stop, 0.0, _TIE * total, np.bool_(False))
             if cut >= 0:
                 _, low_entropy, low_classes = class_entropy(tally, start, cut)
                 _, high_entropy, high_classes = class_entropy(tally, cut, stop)
                 cost = (
-                    math.log2(candidates if count_candidates else total - 1)
+                    math.log2(stop - start - 1 if count_candidates else total - 1)
                     + classes * math.log2(3.0)
                     + math.log2(1 - 2 * math.exp(-classes * math.log(3.0)))
                     - classes * entropy / total

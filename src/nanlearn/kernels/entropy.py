@@ -44,7 +44,7 @@ class Tally(NamedTuple):
     present: Any
     marks: Ints  # A bit for each code, and in `marked_words` a bit for each word of those.
     marked_words: Ints
-    sides: Floats  # `best_cut`'s class weights on each side, and their terms of the entropy.
+    sides: Floats  # `best_cut`'s class weights: under a cut, in all, and the inverses of those.
     used: Ints
 
 
@@ -176,34 +176,48 @@ def class_entropy(tally: Tally, start: int, stop: int) -> tuple[float, float, in
 
 @kernel
 def best_cut(
-    tally: Tally, start: int, stop: int, least: float, margin: float
-) -> tuple[int, float, float, int]:
+    tally: Tally, start: int, stop: int, least: float, margin: float, charged: bool
+) -> tuple[int, float, float]:
     """The cut of tallied codes that gains most, among those with `least` weight on each side.
 
-    It must follow `class_entropy` of the same codes. A later cut wins only by `margin` bits.
-    Returns the first place above the cut (-1 if none gains), the gain, the weight under the cut,
-    and the number of cuts considered.
+    It must follow `class_entropy` of the same codes. A later cut wins only by `margin` bits. If
+    `charged`, gains are less the logarithm of the number of such cuts. Returns the first place
+    above the cut (-1 if none gains), the gain, and the weight under the cut.
     """
     counts, sides = tally.counts, tally.sides
     total, terms = 0.0, 0.0
     for label in range(counts.shape[1]):
-        sides[0, label] = 0.0
-        sides[2, label] = xlogx(sides[1, label])
+        sides[0, label], sides[2, label] = 0.0, 1 / max(sides[1, label], TINY)
         total += sides[1, label]
-        terms += sides[2, label]
-    before = xlogx(total) - terms
-    best, best_gain, best_under, considered, under = -1, 0.0, 0.0, 0, 0.0
-    for at in range(start, stop - 1):
-        terms = 0.0
+        terms += xlogx(sides[1, label])
+    lowest, highest, under, above = start, stop, 0.0, 0.0
+    while lowest < stop and (lowest == start or under <= least - TINY):
         for label in range(counts.shape[1]):
-            if counts[at, label] > 0:
-                under += counts[at, label]
-                sides[0, label] += counts[at, label]
-                sides[2, label] = xlogx(sides[0, label]) + xlogx(sides[1, label] - sides[0, label])
-            terms += sides[2, label]
-        if under > least - TINY and total - under > least - TINY:
-            considered += 1
-            gain = before - xlogx(under) - xlogx(total - under) + terms
+            under += counts[lowest, label]
+            sides[0, label] += counts[lowest, label]
+        lowest += 1
+    while highest >= lowest and (highest == stop or above <= least - TINY):
+        highest -= 1
+        for label in range(counts.shape[1]):
+            above += counts[highest, label]
+    before = xlogx(total) - terms
+    charge = math.log2(highest - lowest + 1) if charged and highest > lowest else 0.0
+    best, best_gain, best_under = -1, charge, 0.0
+    for cut in range(lowest, highest + 1):
+        # Pearson's statistic bounds the gain in nats, which spares most cuts their logarithms.
+        pearson = 0.0
+        for label in range(counts.shape[1]):
+            excess = sides[0, label] * total - sides[1, label] * under
+            pearson += excess * excess * sides[2, label]
+        if pearson * _LOG2_E > best_gain * under * (total - under):
+            gain = before - xlogx(under) - xlogx(total - under)
+            for label in range(counts.shape[1]):
+                gain += xlogx(sides[0, label]) + xlogx(sides[1, label] - sides[0, label])
             if gain > best_gain + margin:
-                best, best_gain, best_under = at + 1, gain, under
-    return best, best_gain, best_under, considered
+                best, best_gain, best_under = cut, gain, under
+        weight = 0.0
+        for label in range(counts.shape[1]):
+            weight += counts[cut, label]
+            sides[0, label] += counts[cut, label]
+        under += weight
+    return best, best_gain - charge, best_under

@@ -1,6 +1,5 @@
 """Choosing splits as C4.5 or RandomTree does, and growing a tree from them."""
 
-import math
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -70,13 +69,11 @@ def _score(split: Any, tally: Tally, size: int, nominal: bool, total: float, rul
         if heavy < 2:
             return
     else:
-        least = rule.min_leaf
-        if not rule.tried:
+        least, c45 = rule.min_leaf, not rule.tried
+        if c45:
             least = max(least, min(25.0, 0.1 * known / tally.counts.shape[1]))
-        cut, gain, under, considered = best_cut(tally, np.int64(0), size, least, TINY * total)
-        if cut >= 0 and not rule.tried:
-            gain -= math.log2(considered)
-        if gain < TINY * total:
+        cut, gain, under = best_cut(tally, np.int64(0), size, least, TINY * total, c45)
+        if cut < 0:
             return
         split["low"], split["high"] = tally.present[cut - 1], tally.present[cut]
         spread -= xlogx(under) + xlogx(known - under)
