@@ -1,0 +1,81 @@
+"""The options for reading a table, shared by every command that takes one."""
+
+import functools
+import inspect
+from collections.abc import Callable
+from typing import Annotated, Any
+
+import typer
+
+from nanlearn.files.options import FORMATS, ReadOptions, flag
+
+_COLUMNS, _LAYOUT = "Reading: columns and holes", "Reading: the file's layout"
+_MANY, _TEXT, _COUNT, _SWITCH = list[str] | None, str | None, int | None, bool | None
+
+# Each option's type, placeholder and help, by panel.
+_OPTIONS: dict[str, dict[str, tuple[Any, str | None, str]]] = {
+    _COLUMNS: {
+        "na": (_MANY, "CODE", "A code for a hole: -200, or insulin=0 for one column. Repeatable."),
+        "not_na": (_MANY, "CODE", "A usual code that is a value here: NA, or region=NA."),
+        "categorical": (_MANY, "COLS", "Columns that are categories, though coded as numbers."),
+        "numeric": (_MANY, "COLS", "Columns of numbers: <0.1 is 0.1, and other words are holes."),
+        "date": (_MANY, "COLS", "Columns of dates, also as 20240131 or Excel's day numbers."),
+        "id": (_MANY, "COLS", "Identifiers: left out of models, and grouping folds if repeated."),
+        "drop": (_MANY, "COLS", "Columns to leave out of models. Outputs keep them."),
+        "keep_case": (_SWITCH, None, "Keep Yes and yes as two levels."),
+        "date_order": (_TEXT, "ORDER", "How to read 01/02/03: dmy, mdy or ymd."),
+        "decimal": (_TEXT, "MARK", "The decimal mark: a point or a comma."),
+    },
+    _LAYOUT: {
+        "format": (_TEXT, "NAME", f"If the file's name does not tell: {', '.join(FORMATS)}."),
+        "sheet": (_TEXT, "NAME", "A sheet's name, or its number from 1. The largest by default."),
+        "encoding": (_TEXT, "NAME", "The text's encoding, such as cp1251 or shift_jis."),
+        "separator": (_TEXT, "CHAR", "What separates cells: a character, tab or space."),
+        "quote": (_TEXT, "CHAR", "The quotation mark, or none."),
+        "header": (_SWITCH, None, "Whether the first row names the columns."),
+        "transpose": (_SWITCH, None, "The file has its variables, such as genes, in rows."),
+        "title_rows": (_COUNT, "N", "Lines to skip above the header."),
+        "unit_rows": (_COUNT, "N", "Rows to skip under the header."),
+        "footer_rows": (_COUNT, "N", "Rows to skip at the end."),
+        "annotation_columns": (_COUNT, "N", "Columns of descriptions in a transposed file."),
+        "pad_rows": (_SWITCH, None, "Read the cells that a short row lacks as holes."),
+        "keep_empty_rows": (_SWITCH, None, "Keep rows in which every cell is empty."),
+    },
+}
+_NEGATABLE = ("header", "transpose")
+
+
+def _parameters() -> list[inspect.Parameter]:
+    parameters = []
+    for panel, options in _OPTIONS.items():
+        for name, (kind, placeholder, text) in options.items():
+            spelling = flag(name) + (f"/--no-{name}" if name in _NEGATABLE else "")
+            option = typer.Option(
+                spelling, metavar=placeholder, help=text, rich_help_panel=panel, show_default=False
+            )
+            parameters.append(
+                inspect.Parameter(
+                    f"reading_{name}",
+                    inspect.Parameter.KEYWORD_ONLY,
+                    default=None,
+                    annotation=Annotated[kind, option],
+                )
+            )
+    return parameters
+
+
+def reading_options(command: Callable[..., Any]) -> Callable[..., Any]:
+    """Give a Typer command the reading options, gathered into its `reading` argument."""
+
+    @functools.wraps(command)
+    def gathered(*args: Any, **values: Any) -> Any:
+        given = {name: values.pop(f"reading_{name}") for o in _OPTIONS.values() for name in o}
+        reading = ReadOptions(**{name: v for name, v in given.items() if v is not None})
+        return command(*args, reading=reading, **values)
+
+    signature = inspect.signature(command, eval_str=True)
+    own = [parameter for parameter in signature.parameters.values() if parameter.name != "reading"]
+    parameters = [*own, *_parameters()]
+    gathered.__signature__ = signature.replace(parameters=parameters)  # type: ignore[attr-defined]
+    gathered.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+    return gathered

@@ -1,0 +1,139 @@
+"""A file's cells as they were typed or stored, before any meaning is given to them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from itertools import chain
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from nanlearn.files.limits import check_cell_length
+
+Cells = pa.Array | pa.ChunkedArray
+Mask = NDArray[np.bool_]
+Floats = NDArray[np.float64]
+Ints = NDArray[np.integer[Any]]
+
+
+@dataclass(frozen=True)
+class Dialect:
+    """How a delimited text file is written."""
+
+    separator: str = ","
+    line_end: str = "\n"
+    byte_order_mark: bool = False
+    tab_by_name: bool = False  # The file's name says that it is tab-separated.
+
+
+@dataclass(frozen=True)
+class Declared:
+    """What a format says about a column: its levels, or labels for its codes."""
+
+    levels: tuple[str, ...] | None = None
+    ordered: bool = False
+    labels: dict[float, str] | None = None
+
+
+@dataclass
+class Grid:
+    """Columns of cells under their header. An empty cell is null.
+
+    `lines` holds each row's place in the file, which messages call a `unit`. `whole` is false
+    for one batch of several. `margin` holds the rows of gene annotations that a transposed file
+    had beside its values.
+    """
+
+    header: list[str]
+    columns: list[Cells]
+    lines: Ints
+    unit: str = "row"
+    has_header: bool = True
+    whole: bool = True
+    dialect: Dialect | None = None
+    declared: dict[int, Declared] = field(default_factory=dict)
+    notes: list[str] = field(default_factory=list)
+    transposed: bool = False
+    margin: list[Cells] = field(default_factory=list)
+
+    def __len__(self) -> int:
+        return len(self.lines)
+
+    def keep_rows(self, rows: Mask) -> "Grid":
+        """The grid with only some rows."""
+        if rows.all():
+            return self
+        chosen = pa.array(rows)
+        columns = [column.filter(chosen) for column in self.columns]
+        return replace(self, columns=columns, lines=self.lines[rows])
+
+
+def is_text(cells: Cells) -> bool:
+    """Whether cells hold text, as opposed to a type that the format stores."""
+    return cells.type == pa.string()
+
+
+def joined(columns: Sequence[Cells]) -> pa.ChunkedArray:
+    """Columns of one type end to end, uncopied, so that one call serves them all."""
+    pieces = (c.chunks if isinstance(c, pa.ChunkedArray) else [c] for c in columns)
+    return pa.chunked_array(list(chain.from_iterable(pieces)), columns[0].type)
+
+
+def contiguous(cells: Cells) -> pa.Array:
+    """Cells in one piece."""
+    return cells.combine_chunks() if isinstance(cells, pa.ChunkedArray) else cells
+
+
+def as_mask(truths: Cells) -> Mask:
+    """Arrow booleans as a NumPy mask, false where null."""
+    return truths.fill_null(False).to_numpy(zero_copy_only=False)
+
+
+def matches(texts: Cells, pattern: str) -> Mask:
+    """Which texts match a pattern from start to end."""
+    return as_mask(pc.match_substring_regex(texts, f"^(?:{pattern})$"))
+
+
+def is_blank(cells: Cells) -> Mask:
+    """Which cells are empty or hold only spaces."""
+    if not is_text(cells):
+        return as_mask(cells.is_null())
+    return as_mask(pc.utf8_is_space(cells).fill_null(True))
+
+
+def deal(cells: pa.Array, width: int) -> list[pa.Array]:
+    """Cells listed row by row, as `width` columns."""
+    rows = len(cells) // width
+    by_column = cells.take(np.arange(len(cells)).reshape(rows, width).T.ravel())
+    return [by_column.slice(j * rows, rows) for j in range(width)]
+
+
+def text_columns(rows: Sequence[Sequence[str | None]], width: int) -> list[pa.Array]:
+    """Rows of `width` texts as columns."""
+    cells = contiguous(pa.array(list(chain.from_iterable(rows)), pa.string()))
+    lengths = pc.utf8_length(cells)
+    check_cell_length(pc.max(lengths).as_py() or 0)
+    return deal(pc.if_else(pc.equal(lengths, 0), None, cells), width)
+
+
+def as_text(cells: Cells, decimal: str = ".") -> Cells:
+    """Stored values as the text that a person would type."""
+    kind = cells.type
+    if kind == pa.string():
+        return cells
+    if pa.types.is_dictionary(kind):
+        return as_text(cells.cast(kind.value_type), decimal)
+    if pa.types.is_boolean(kind):
+        return pc.if_else(cells, "True", "False")
+    if pa.types.is_floating(kind) or pa.types.is_decimal(kind):
+        texts = pc.if_else(cells.is_null(nan_is_null=True), None, cells.cast(pa.string()))
+        return texts if decimal == "." else pc.replace_substring(texts, ".", decimal)
+    if pa.types.is_timestamp(kind):
+        idle = r"( 00:00:00(\.0+)?|\.0+)$"
+        return pc.replace_substring_regex(cells.cast(pa.string()), idle, "")
+    try:
+        return cells.cast(pa.string())
+    except (pa.ArrowNotImplementedError, pa.ArrowInvalid):  # Lists, records, raw bytes.
+        return pa.array([None if c is None else str(c) for c in cells.to_pylist()], pa.string())

@@ -1,0 +1,33 @@
+"""The words that stand for a hole."""
+
+_SPREADSHEET_ERRORS = ("#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#NULL!")
+_TRANSLATED_ERRORS = ("#NV", "#WERT!", "#ZAHL!", "#BEZUG!", "#VALEUR!", "#N/D", "#¡DIV/0!")
+
+HOLES = frozenset(
+    {
+        "",
+        "?",
+        "N/A",
+        "n/a",
+        "N/a",
+        "NaN",
+        "nan",
+        "NAN",
+        "null",
+        "NULL",
+        "Null",
+        "<NA>",
+        "NaT",
+        r"\N",
+    }
+    | {*_SPREADSHEET_ERRORS, *_TRANSLATED_ERRORS, "#SPILL!", "#CALC!", "#ERROR!"}
+)
+"""Holes in any column."""
+
+HOLES_AMONG_NUMBERS = frozenset(
+    {"NA", "na", "Na", "n.a.", "N.A.", "None", "none", "NONE", ".", "..", "-", "--"}
+    | {"\N{EN DASH}", "\N{EM DASH}"}
+)
+"""Holes among numbers and dates, and values among words. `NA` among words depends on the file."""
+
+ANY_HOLE = HOLES | HOLES_AMONG_NUMBERS

@@ -1,0 +1,64 @@
+"""The options for reading a table. This module imports nothing heavy."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from nanlearn.errors import InputError
+
+Names = str | Sequence[str]
+Codes = str | float | Sequence[str | float] | Mapping[str, Any]
+
+FORMATS = ("csv", "xlsx", "xls", "parquet", "arff", "sav", "por", "dta", "sas7bdat", "xpt")
+_CHOICES = {"format": FORMATS, "decimal": (".", ","), "date_order": ("dmy", "mdy", "ymd")}
+
+
+@dataclass(frozen=True)
+class ReadOptions:
+    """How to read a table. `None` leaves the choice to the reader. See `read_table`."""
+
+    na: Codes = ()
+    not_na: Names = ()
+    categorical: Names = ()
+    numeric: Names = ()
+    date: Names = ()
+    id: Names = ()
+    drop: Names = ()
+    keep_case: bool | None = None
+    date_order: str | None = None
+    decimal: str | None = None
+    format: str | None = None
+    sheet: str | int | None = None
+    encoding: str | None = None
+    separator: str | None = None
+    quote: str | None = None
+    header: bool | None = None
+    transpose: bool | None = None
+    title_rows: int | None = None
+    unit_rows: int | None = None
+    footer_rows: int | None = None
+    annotation_columns: int | None = None
+    pad_rows: bool = False
+    keep_empty_rows: bool = False
+
+    def __post_init__(self) -> None:
+        for name, choices in _CHOICES.items():
+            if (value := getattr(self, name)) not in (None, *choices):
+                allowed = ", ".join(map(repr, choices))
+                raise InputError(f"{flag(name)} must be one of {allowed}, not {value!r}.")
+        for name in ("title_rows", "unit_rows", "footer_rows", "annotation_columns"):
+            value = getattr(self, name)
+            if value is not None and not (isinstance(value, int) and value >= 0):
+                raise InputError(f"{flag(name)} must be a count, 0 or more, not {value!r}.")
+
+
+def flag(name: str) -> str:
+    """An option's spelling on the command line."""
+    return "--" + name.replace("_", "-")
+
+
+def as_list(given: Any) -> list[Any]:
+    """An option that takes one item or several, as a list."""
+    if given is None:
+        return []
+    return [given] if isinstance(given, str | int | float) else list(given)

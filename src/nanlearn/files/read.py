@@ -1,0 +1,141 @@
+"""Reading tables from files."""
+
+import os
+import zlib
+from collections.abc import Iterator
+from dataclasses import fields, replace
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from nanlearn.errors import InputError, nearest, warn
+from nanlearn.files.formats import read_grids
+from nanlearn.files.options import ReadOptions
+from nanlearn.files.request import Reading, Request
+from nanlearn.files.table_file import TableFile, interpret
+
+FilePath = str | os.PathLike[str]
+
+
+def _read(path: FilePath, request: Request) -> Iterator[TableFile]:
+    source = "standard input" if str(path) == "-" else os.fspath(path)
+    try:
+        empty, found = None, False
+        for grid in read_grids(Path(path), request):
+            if not len(grid):
+                empty = grid
+                continue
+            table, found = interpret(grid, request), True
+            if request.like and not grid.whole:
+                # What one batch showed of the file's habits holds for the next.
+                habits = {key: table.reading[key] for key in ("date_order", "separator", "decimal")}
+                request = replace(request, like=replace(request.like, **habits))
+            yield table
+        if empty is not None and not found:
+            interpret(empty, request)
+    except InputError as error:
+        raise InputError(f"Cannot read {source}: {error}") from None
+    except (OSError, EOFError, zlib.error) as error:
+        cause = getattr(error, "strerror", None) or f"it is damaged or cut short ({error})"
+        raise InputError(f"Cannot read {source}: {cause}.") from error
+
+
+def _request(options: ReadOptions | None, target: str | None, like: Any) -> Request:
+    return Request(options or ReadOptions(), target, None if like is None else Reading.of(like))
+
+
+def read_file(
+    path: FilePath,
+    options: ReadOptions | None = None,
+    *,
+    target: str | None = None,
+    like: Any = None,
+) -> TableFile:
+    """Read a table, and keep what is needed to describe it and to write it back.
+
+    The parameters are those of `read_table`. Guesses are returned in `notes`, not warned of.
+    """
+    (table,) = _read(path, _request(options, target, like))
+    return table
+
+
+def read_batches(
+    path: FilePath, options: ReadOptions | None = None, *, like: Any
+) -> Iterator[TableFile]:
+    """Read a table as its training file was read, in batches of bounded size.
+
+    Delimited text and Parquet come in several batches when large, and other formats in one.
+    With `like=None` the kinds must be guessed from every row, so there is one batch. Each batch's
+    `notes` holds only what earlier batches did not say.
+    """
+    said: set[str] = set()
+    for table in _read(path, replace(_request(options, None, like), in_batches=like is not None)):
+        topics = {note.partition(":")[0]: note for note in table.notes}
+        table.notes = [note for topic, note in topics.items() if topic not in said]
+        said.update(topics)
+        yield table
+
+
+def read_table(
+    path: FilePath, *, target: str | None = None, like: Any = None, **options: Any
+) -> pd.DataFrame:
+    """Read a table with holes from a file, as people really save them.
+
+    Delimited text (also gzipped), Excel, Parquet, ARFF, SPSS, Stata and SAS files are read. What
+    had to be guessed is said in one `DataWarning`, and each guess has an option that overrides
+    it. What cannot be guessed safely raises `InputError`.
+
+    Parameters
+    ----------
+    path : str or path
+        The file, or "-" for standard input.
+    target : str, optional
+        The label, which is then never taken for an identifier or free text.
+    like : model or dict, optional
+        A model trained by the `nanlearn` command, or its `reading_`. The file is read with the
+        kinds, levels and missing codes of that model's training file.
+    na, not_na : str, number, list or dict, optional
+        More codes for a hole, and usual codes that are values here: `-200`, `["?", "insulin=0"]`
+        or `{"insulin": [0]}`.
+    categorical, numeric, date, id : str or list of str, optional
+        Columns of each kind. `numeric` reads `<0.1` as 0.1, and other stray words as holes.
+    drop : str or list of str, optional
+        Columns that models leave out. They stay in the frame.
+    keep_case : bool, default=False
+        Keep `Yes` and `yes` as two levels.
+    date_order : {"dmy", "mdy", "ymd"}, optional
+    decimal : {".", ","}, optional
+    format : str, optional
+        The format, such as "csv", "arff" or "sav", if the file's name does not tell.
+    sheet : str or int, optional
+        A sheet's name, or its number from 1. The largest by default.
+    encoding, separator, quote : str, optional
+        How a text file is written. `quote="none"` reads quotation marks as ordinary text.
+    header : bool, optional
+        Whether the first row names the columns.
+    transpose : bool, default=False
+        The file has its variables in rows. The samples' names become the frame's index.
+    title_rows, unit_rows, footer_rows : int, optional
+        Rows to skip above the header, under it, and at the end.
+    annotation_columns : int, optional
+        Columns of descriptions between a transposed file's names and its values.
+    pad_rows : bool, default=False
+        Read the cells that a short row lacks at its end as holes.
+    keep_empty_rows : bool, default=False
+        Keep rows in which every cell is empty.
+
+    Returns
+    -------
+    pandas.DataFrame
+        Whole numbers are int64, or Int64 with holes; other numbers are float64, categories are
+        `category` and dates are datetime64. `attrs["ignored_columns"]` names the identifier,
+        free-text and dropped columns, which estimators leave out and carry through.
+    """
+    known = [field.name for field in fields(ReadOptions)]
+    for name in options.keys() - known:
+        raise InputError(f"read_table has no option {name!r}.{nearest(name, known)}")
+    table = read_file(path, ReadOptions(**options), target=target, like=like)
+    if table.notes:
+        warn(f"{os.fspath(path)}: {' '.join(table.notes)}")
+    return table.frame

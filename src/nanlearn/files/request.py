@@ -1,0 +1,99 @@
+"""What the caller asked for, and what a model remembers of its training file."""
+
+import unicodedata
+from dataclasses import dataclass, fields
+from functools import cached_property
+from typing import Any
+
+from nanlearn.errors import InputError, ModelFileError
+from nanlearn.files.options import ReadOptions
+
+KINDS = ("numeric", "categorical", "date", "text", "id")
+
+
+def name_key(name: str) -> str:
+    """A name or a word without its case, width, accent encoding or extra spaces."""
+    return " ".join(unicodedata.normalize("NFKC", name).casefold().split())
+
+
+@dataclass(frozen=True)
+class Reading:
+    """How a training file was read. It holds names and levels, but no rows or identifiers.
+
+    In `na` and `not_na`, the key "" stands for every column.
+    """
+
+    names: list[str]
+    kinds: list[str]
+    integers: list[str]
+    levels: dict[str, list[Any]]
+    ordered: list[str]
+    dropped: list[str]
+    lenient: list[str]
+    na: dict[str, list[str]]
+    not_na: dict[str, list[str]]
+    na_is_a_word: bool
+    keep_case: bool
+    header: bool
+    transpose: bool
+    target: str | None
+    date_order: str | None
+    separator: str | None
+    decimal: str | None
+
+    @classmethod
+    def of(cls, like: Any) -> "Reading":
+        """The reading in a model's `reading_`, or in that dictionary itself."""
+        stored = like if isinstance(like, dict) else getattr(like, "reading_", None)
+        if stored is None:
+            raise InputError(
+                "like= needs a model that was trained from a file by the nanlearn command. "
+                "Leave it out, and name the kinds with categorical=, numeric= and date=."
+            )
+        try:
+            reading = cls(**{field.name: stored[field.name] for field in fields(cls)})
+            valid = reading._is_valid()
+        except (KeyError, TypeError, AttributeError):
+            valid = False
+        if not valid:
+            raise ModelFileError("The model's record of its training file is damaged. Train again.")
+        return reading
+
+    def _is_valid(self) -> bool:
+        names = [self.names, self.integers, self.ordered, self.dropped, self.lenient]
+        texts = [*names, *self.na.values(), *self.not_na.values()]
+        return (
+            all(isinstance(t, list) and all(isinstance(text, str) for text in t) for t in texts)
+            and len(set(self.names)) == len(self.names) == len(self.kinds)
+            and set(self.kinds) <= set(KINDS)
+            and all(
+                len(set(levels)) == len(levels)
+                and all(isinstance(level, str | int | float) and level == level for level in levels)
+                for levels in self.levels.values()
+            )
+            and self.date_order in (None, "dmy", "mdy", "ymd")
+            and self.decimal in (None, ".", ",")
+            and isinstance(self.target, str | None)
+        )
+
+
+@dataclass(frozen=True)
+class Request:
+    """One call to read a file. An option that is given beats the training file's."""
+
+    options: ReadOptions
+    target: str | None = None
+    like: Reading | None = None
+    in_batches: bool = False
+
+    @cached_property
+    def transpose(self) -> bool:
+        """Whether the file has its variables in rows."""
+        if self.options.transpose is None:
+            return bool(self.like and self.like.transpose)
+        return self.options.transpose
+
+    @property
+    def streams(self) -> bool:
+        """Whether the file may be read one batch at a time."""
+        return self.in_batches and not self.transpose and not self.options.footer_rows

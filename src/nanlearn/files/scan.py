@@ -1,0 +1,151 @@
+"""The first look at a grid: its numbers, its holes, and the habits that span its columns."""
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from nanlearn.files.findings import Findings
+from nanlearn.files.grid import Floats, Grid, as_text, contiguous, is_text, joined, matches
+from nanlearn.files.holes import HOLES, HOLES_AMONG_NUMBERS
+from nanlearn.files.numbers import (
+    OTHER_MARK,
+    are_whole,
+    code_numbers,
+    evident_mark,
+    parse_numbers,
+    plain_pattern,
+    to_floats,
+)
+from nanlearn.files.plain import PlainNumbers
+from nanlearn.files.request import Request
+from nanlearn.files.rules import EVERY_COLUMN, Rules
+from nanlearn.files.words import Words
+
+_SAMPLE_CELLS = 60_000
+
+
+def find_decimal(grid: Grid, request: Request) -> str | None:
+    """The file's decimal mark, if an option, its first rows or its training file tell."""
+    if request.options.decimal:
+        return request.options.decimal
+    texts = [column for column in grid.columns[:2_000] if is_text(column)]
+    if grid.dialect is None or not texts:
+        return None
+    sample = contiguous(joined([column[: _SAMPLE_CELLS // len(texts)] for column in texts]))
+    found = evident_mark(pc.utf8_trim_whitespace(sample))
+    if found is None and request.like and request.like.separator == grid.dialect.separator:
+        found = request.like.decimal
+    return found or ("." if grid.dialect.separator == "," else None)
+
+
+def _is_stored_number(kind: pa.DataType) -> bool:
+    return pa.types.is_integer(kind) or pa.types.is_floating(kind) or pa.types.is_decimal(kind)
+
+
+def is_stored_date(kind: pa.DataType) -> bool:
+    """Whether a format stores a column as dates or timestamps."""
+    return pa.types.is_timestamp(kind) or pa.types.is_date(kind)
+
+
+class Scan:
+    """Sorts columns into plain `numbers` and `words`, and marks their holes.
+
+    `marks` holds the decimal mark of each column of words, or None where it is in doubt.
+    """
+
+    def __init__(
+        self,
+        grid: Grid,
+        places: dict[str, int],
+        rules: Rules,
+        request: Request,
+        decimal: str | None,
+    ) -> None:
+        self.grid, self.places, self.rules, self.request = grid, places, rules, request
+        self.decimal, self.findings = decimal, Findings(grid)
+        self.marks: dict[str, str | None] = {}
+        # Where semicolons separate, 1.234 is as likely to be over a thousand.
+        self.point_is_usual = not (grid.dialect and grid.dialect.separator == ";")
+        self.numbers = self._plain_numbers()
+        self.words = {
+            name: self.split(name)
+            for name, place in places.items()
+            if name not in self.numbers and not self._is_date(name, place)
+        }
+        self.na_is_a_word = self._settle_na()
+
+    def _is_date(self, name: str, place: int) -> bool:
+        stored = is_stored_date(self.grid.columns[place].type)
+        return stored and self.rules.kinds.get(name, "date") == "date"
+
+    def _plain_numbers(self) -> dict[str, tuple[Floats, bool]]:
+        grid, rules = self.grid, self.rules
+        texts, found = {}, {}
+        for name, place in self.places.items():
+            column, kind, declared = grid.columns[place], rules.kinds.get(name), grid.declared
+            labelled = place in declared and declared[place].labels is not None
+            if not labelled and (kind == "categorical" or place in declared or rules.kept(name)):
+                continue
+            if is_text(column):
+                texts[place] = column
+            elif _is_stored_number(column.type):
+                numbers = to_floats(column)
+                found[place] = numbers, bool(are_whole(numbers[None])[0])
+                self.findings.markers[""] += column.null_count
+        mark = self.decimal or ("." if self.point_is_usual else None)
+        plain = PlainNumbers(mark if grid.dialect else ".", rules.na.get(EVERY_COLUMN, []))
+        found |= plain.convert(texts)
+        self.findings.markers += plain.markers
+        named = {name: found[place] for name, place in self.places.items() if place in found}
+        if rules.na:
+            named = {name: self._without_codes(name, *column) for name, column in named.items()}
+        return named
+
+    def _without_codes(self, name: str, numbers: Floats, whole: bool) -> tuple[Floats, bool]:
+        for code in code_numbers(self.rules.codes(name)):
+            if (coded := numbers == code).any():
+                self.findings.markers[f"{code:.15g}"] += int(coded.sum())
+                numbers = np.where(coded, np.nan, numbers)
+                whole = bool(are_whole(numbers[None])[0])
+        return numbers, whole
+
+    def split(self, name: str) -> Words:
+        """A column's words, with their numbers, and the holes that need no context."""
+        place = self.places[name]
+        words = Words(as_text(self.grid.columns[place]))
+        if words.has_digits:
+            self._read_numbers(name, words)
+        usual = {""} if place in self.grid.declared else HOLES.difference(self.rules.kept(name))
+        words.holes = words.among(usual) | words.coded(self.rules.codes(name))
+        return words
+
+    def _read_numbers(self, name: str, words: Words) -> None:
+        """Read a column under the mark that it needs, or else under the file's."""
+        given = self.request.options.decimal if self.grid.dialect else None
+        mark = given or evident_mark(words.plain) or self.decimal
+        numbers = parse_numbers(words.plain, mark or ".")
+        if mark is None:
+            differ = np.nan_to_num(numbers) != np.nan_to_num(parse_numbers(words.plain, ","))
+            plain = matches(words.plain, plain_pattern("."))[differ].all()
+            mark = "." if not differ.any() or (plain and self.point_is_usual) else None
+        elif mark == "," and self.grid.dialect is None:
+            # A workbook's true numbers arrive with a point, whatever was typed beside them.
+            plain = matches(words.plain, plain_pattern(OTHER_MARK[mark]))
+            numbers[plain] = to_floats(words.plain.filter(plain))
+        words.numbers, self.marks[name] = numbers, mark
+
+    def weak_holes(self, name: str, words: Words) -> np.ndarray:
+        """Which texts are holes if the column turns out to hold numbers or dates."""
+        return words.among(HOLES_AMONG_NUMBERS.difference(self.rules.kept(name))) & ~words.holes
+
+    def _settle_na(self) -> bool:
+        """Whether NA among words is a value: it is if the file marks its holes another way."""
+        if self.request.like and self.request.like.na_is_a_word:
+            return True
+        markers = set(+self.findings.markers)
+        for name, words in self.words.items():
+            markers.update(words.tally(words.holes))
+            weak = self.weak_holes(name, words)
+            if (words.holes | weak | ~np.isnan(words.numbers)).all():
+                markers.update(words.tally(weak))
+        return bool(markers) and "NA" not in markers and not self.request.like

@@ -1,0 +1,132 @@
+"""A file's cells together with the table that they mean."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import pandas as pd
+
+from nanlearn.errors import InputError
+from nanlearn.files.column import Column
+from nanlearn.files.grid import Grid
+from nanlearn.files.identifiers import names_a_person
+from nanlearn.files.kinds import Kinds
+from nanlearn.files.names import holds_sample_names, name_columns
+from nanlearn.files.request import Reading, Request
+from nanlearn.files.rules import make_rules
+from nanlearn.files.scan import Scan, find_decimal
+from nanlearn.files.transpose import transpose
+
+_FRAGMENTS = 100  # pandas is slow, and warns, when more columns than this lie apart.
+
+
+@dataclass(eq=False)
+class TableFile:
+    """A table as it was read from a file, or one batch of its rows.
+
+    Attributes
+    ----------
+    frame : pandas.DataFrame
+        The table.
+    kinds : dict
+        Each column's kind: "numeric", "categorical", "date", "text" or "id".
+    ignored : list of str
+        The identifier, free-text and dropped columns, which models leave out.
+    group : str or None
+        An identifier that repeats, whose rows belong in one fold.
+    notes : list of str
+        A sentence for each guess, naming the option that overrides it.
+    reading : dict
+        Plain data that, passed as `like`, reads another file in the same way.
+    grid, places, columns, decimal
+        The cells as typed, each column's position among them and how it was read, and the
+        file's decimal mark: what `write_like` needs.
+    """
+
+    frame: pd.DataFrame
+    kinds: dict[str, str]
+    ignored: list[str]
+    group: str | None
+    notes: list[str]
+    reading: dict[str, Any]
+    grid: Grid
+    places: dict[str, int]
+    columns: dict[str, Column]
+    decimal: str
+
+
+def _find_group(frame: pd.DataFrame, identifiers: list[str]) -> str | None:
+    """The repeating identifier that most likely tells people apart."""
+    distinct = {name: frame[name].nunique() for name in identifiers}
+    repeating = [name for name in identifiers if 1 < distinct[name] < frame[name].count()]
+    return min(repeating, key=lambda name: (not names_a_person(name), distinct[name]), default=None)
+
+
+def _remember(scan: Scan, columns: dict[str, Column], date_order: str | None) -> Reading:
+    rules, grid = scan.rules, scan.grid
+    used = {name: column for name, column in columns.items() if name not in rules.dropped}
+    categories = {name: c.values for name, c in used.items() if c.kind == "categorical"}
+    return Reading(
+        names=list(columns),
+        kinds=[column.kind for column in columns.values()],
+        integers=[
+            n for n, c in columns.items() if c.kind == "numeric" and c.values.dtype.kind == "i"
+        ],
+        levels={name: values.categories.tolist() for name, values in categories.items()},
+        ordered=[name for name, values in categories.items() if values.ordered],
+        dropped=sorted(rules.dropped),
+        lenient=sorted(rules.lenient),
+        na=rules.na,
+        not_na=rules.not_na,
+        na_is_a_word=scan.na_is_a_word,
+        keep_case=rules.keep_case,
+        header=grid.has_header,
+        transpose=grid.transposed,
+        target=rules.target,
+        date_order=date_order,
+        separator=grid.dialect.separator if grid.dialect else None,
+        decimal=scan.decimal,
+    )
+
+
+def interpret(grid: Grid, request: Request) -> TableFile:
+    """Give a grid's cells their meaning."""
+    if not len(grid) or not grid.columns:
+        raise InputError("it has no rows of data. If its only row is data, give --no-header.")
+    grid = transpose(grid, request.options) if request.transpose else grid
+    notes = list(grid.notes)
+    places = name_columns(grid, request, notes)
+    decimal = find_decimal(grid, request)
+    rules = make_rules(places, request, decimal)
+    if not grid.whole:  # A guess could differ from one batch to the next.
+        rules.kinds = dict.fromkeys(places, "text") | rules.kinds
+    scan = Scan(grid, places, rules, request, decimal)
+    reader = Kinds(scan)
+    columns = {name: reader.read(name) for name in places}
+    scan.findings.raise_problems()
+
+    values = {name: column.values for name, column in columns.items()}
+    frame = pd.DataFrame(values, index=pd.RangeIndex(len(grid)), copy=len(values) > _FRAGMENTS)
+    if holds_sample_names(grid, request):
+        frame.index = pd.Index(grid.columns[0].to_pylist(), name=grid.header[0].strip() or None)
+        notes.append("Read the first row as the names of the samples (--no-header).")
+    kinds = {name: column.kind for name, column in columns.items()}
+    ignored = [n for n, kind in kinds.items() if kind in ("id", "text") or n in rules.dropped]
+    identifiers = [name for name in ignored if kinds[name] == "id"]
+    group = _find_group(frame, identifiers) if grid.whole else None
+    frame.attrs["ignored_columns"] = list(ignored)
+    if unmodelled := {name: kinds[name] for name in ignored if kinds[name] in ("id", "text")}:
+        frame.attrs["kinds"] = unmodelled
+    if group is not None:
+        frame.attrs["group_column"] = group
+    return TableFile(
+        frame,
+        kinds,
+        ignored,
+        group,
+        notes + scan.findings.notes(),
+        vars(_remember(scan, columns, reader.dates.order)),
+        grid,
+        places,
+        columns,
+        decimal or ".",
+    )

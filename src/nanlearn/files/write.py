@@ -1,0 +1,200 @@
+"""Writing tables to files, whole or not at all."""
+
+import gzip
+import os
+import sys
+from contextlib import ExitStack
+from dataclasses import replace
+from pathlib import Path
+from typing import IO, Any
+
+import pandas as pd
+import pyarrow as pa
+
+from nanlearn.errors import InputError, listing, warn
+from nanlearn.files.atomic import atomic_path, check_writable
+from nanlearn.files.edit import edited_columns, to_arrow
+from nanlearn.files.formats import extension
+from nanlearn.files.grid import Cells, Dialect, Grid, as_text, contiguous, deal, is_blank, joined
+from nanlearn.files.names import unique_names
+from nanlearn.files.options import FORMATS
+from nanlearn.files.sinks import ArffSink, DelimitedSink, ParquetSink, Sink, WorkbookSink
+from nanlearn.files.table_file import TableFile
+
+FilePath = str | os.PathLike[str]
+
+_TYPED_SINKS = {"parquet": ParquetSink, "xlsx": WorkbookSink, "arff": ArffSink}
+_NOT_WRITTEN = {*FORMATS, "json", "feather", "ods", "html", "zip", "bz2", "xz", "zst", "pkl", "rds"}
+
+
+def output_format(path: FilePath) -> str:
+    """The format that a path asks for. Refuses one that cannot be written, so call it early."""
+    if str(path) == "-":
+        return "csv"
+    check_writable(path)
+    suffix, zipped = extension(Path(path)), str(path).lower().endswith(".gz")
+    if suffix in _NOT_WRITTEN - {"csv", *_TYPED_SINKS} or (
+        zipped and suffix in ("xlsx", "parquet")
+    ):
+        raise InputError(
+            f"Cannot write {path}: name a .csv, .tsv, .csv.gz, .xlsx, .parquet or .arff file."
+        )
+    return suffix if suffix in _TYPED_SINKS else "csv"
+
+
+def _frame_columns(frame: Any) -> tuple[list[str], list[Cells]]:
+    if isinstance(frame, pd.DataFrame):
+        return list(map(str, frame.columns)), [to_arrow(values) for _, values in frame.items()]
+    if not hasattr(frame, "to_arrow"):
+        raise InputError(f"Expected a pandas or polars frame, not {type(frame).__name__}.")
+    table = frame.to_arrow()
+    return table.column_names, table.columns
+
+
+def _turned_back(grid: Grid, columns: list[Cells]) -> list[Cells]:
+    """A transposed file's columns as the file had them, annotations included."""
+    samples = deal(contiguous(joined([as_text(column) for column in columns])), len(grid))
+    return [pa.array(grid.header, pa.string()), *grid.margin, *samples]
+
+
+class TableWriter(ExitStack):
+    """Writes batch after batch to one file, which appears only if all of them succeed.
+
+    The path's extension gives the format, and "-" is standard output. Text takes the separator,
+    decimal mark and line ends of the first batch's file.
+    """
+
+    def __init__(self, path: FilePath) -> None:
+        super().__init__()
+        self._path, self._format = Path(path), output_format(path)
+        self._sink: Sink | None = None
+
+    def write(
+        self,
+        source: TableFile,
+        *,
+        fills: pd.DataFrame | None = None,
+        blank: pd.DataFrame | None = None,
+        prepend: pd.DataFrame | None = None,
+        append: pd.DataFrame | None = None,
+    ) -> None:
+        """Write a table that was read, with every other cell as it was typed.
+
+        Parameters
+        ----------
+        source : TableFile
+        fills : pandas.DataFrame, optional
+            Some or all of the columns, filled. Only cells that were holes are taken from it.
+        blank : pandas.DataFrame, optional
+            Some or all of the columns, true where a cell is to be emptied.
+        prepend, append : pandas.DataFrame, optional
+            New columns for the start and the end. An input column of the same name is renamed
+            with `_input`. A file without a header, or a transposed one, is written back in its
+            own shape unless there are new columns.
+        """
+        grid, as_it_came = source.grid, prepend is None and append is None
+        turned = grid.transposed and as_it_came and self._format == "csv"
+        columns = edited_columns(source, fills, blank, self._format)
+        if turned:
+            self._send([], _turned_back(grid, columns), source, header=False)
+            return
+        names = list(grid.header)
+        for name, place in source.places.items():
+            if not grid.has_header or self._format in ("parquet", "arff"):
+                names[place] = name
+        used = set(source.places.values())
+        kept = [
+            j for j, c in enumerate(columns) if j in used or not (grid.whole and is_blank(c).all())
+        ]
+        before, first = ([], []) if prepend is None else _frame_columns(prepend)
+        after, last = ([], []) if append is None else _frame_columns(append)
+        self._send(
+            [*before, *self._make_way([names[j] for j in kept], {*before, *after}), *after],
+            [*first, *(columns[j] for j in kept), *last],
+            source,
+            header=grid.has_header or not as_it_came,
+        )
+
+    def write_frame(self, frame: Any) -> None:
+        """Write a pandas or polars frame. A pandas index is written if it is named or is text."""
+        if isinstance(frame, pd.DataFrame):
+            index = frame.index
+            if any(index.names) or index.dtype.kind not in "iu":
+                frame = frame.reset_index(allow_duplicates=True)
+        self._send(*_frame_columns(frame), None, header=True)
+
+    def _make_way(self, names: list[str], new: set[str]) -> list[str]:
+        """The input's names, changed where a new column needs them."""
+        clashing, taken = [name for name in names if name.strip() in new], {*names, *new}
+        renamed = {}
+        for name in clashing:
+            renamed[name] = name.strip()
+            while renamed[name] in taken:
+                renamed[name] += "_input"
+        if clashing and self._sink is None:
+            warn(f"The input's {listing(renamed)} is written as {listing(renamed.values())}.")
+        return [renamed.get(name, name) for name in names]
+
+    def _send(
+        self, names: list[str], columns: list[Cells], source: TableFile | None, header: bool
+    ) -> None:
+        if not columns:
+            raise InputError(f"Cannot write {self._path}: the table has no columns.")
+        if self._format in ("parquet", "arff"):
+            names = unique_names(name or f"column {j + 1}" for j, name in enumerate(names))
+        self._sink = self._sink or self._open_sink(source, header)
+        self._sink.write(names, columns)
+
+    def _open_file(self) -> IO[bytes]:
+        if str(self._path) == "-":
+            sys.stdout.flush()
+            return sys.stdout.buffer
+        file = self.enter_context(self.enter_context(atomic_path(self._path)).open("wb"))
+        if self._path.suffix.lower() != ".gz":
+            return file
+        zipped: Any = gzip.GzipFile("", "wb", compresslevel=4, fileobj=file, mtime=0)
+        return self.enter_context(zipped)
+
+    def _open_sink(self, source: TableFile | None, header: bool) -> Sink:
+        file = self._open_file()
+        sink: Sink
+        if self._format in _TYPED_SINKS:
+            sink = _TYPED_SINKS[self._format](file)
+        else:
+            dialect = (source.grid.dialect if source else None) or Dialect()
+            if extension(self._path) in ("tsv", "tab"):
+                dialect = replace(dialect, separator="\t")
+            elif extension(self._path) == "csv" and dialect.tab_by_name:
+                dialect = replace(dialect, separator=",")
+            if str(self._path) == "-":
+                dialect = replace(dialect, byte_order_mark=False)
+            sink = DelimitedSink(file, dialect, source.decimal if source else ".", header)
+
+        def finish(failure: Any, *_: Any) -> None:
+            if failure is None or isinstance(sink, ParquetSink):  # It holds the open file.
+                sink.close()
+
+        self.push(finish)
+        return sink
+
+
+def write_like(source: TableFile, path: FilePath, **changes: pd.DataFrame | None) -> None:
+    """Write a table back as it was typed, with the `changes` that `TableWriter.write` takes."""
+    with TableWriter(path) as writer:
+        writer.write(source, **changes)
+
+
+def write_table(frame: Any, path: FilePath) -> None:
+    """Write a table to a file, which appears whole or not at all.
+
+    Parameters
+    ----------
+    frame : pandas or polars DataFrame
+        Holes are written as empty cells, nulls or `?`, as the format has them. A pandas index is
+        written as the first column if it is named or is not of integers.
+    path : str or path
+        The extension gives the format: .csv, .tsv (both also with .gz), .xlsx, .parquet or .arff.
+        "-" writes CSV to standard output.
+    """
+    with TableWriter(path) as writer:
+        writer.write_frame(frame)
