@@ -15,7 +15,7 @@ from nanlearn.files.limits import MAX_LINE_LENGTH, check_unpacked
 BLOCK_LENGTH = 8_000_000
 _EXAMINED_BYTES = 32_000_000
 # Given every encoding to choose from, detectors take a short Western file for Thai or Chinese.
-_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
+_ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252")
 
 
 class TextFile(ExitStack):
@@ -56,7 +56,7 @@ class TextFile(ExitStack):
                 "it is not text in UTF-8, UTF-16 or Windows-1252. "
                 "Give its --encoding, or its --format if it is not text."
             )
-        return found
+        return "utf-8" if found == "ascii" else found  # Only the start was examined.
 
     @property
     def notes(self) -> list[str]:
