@@ -31,8 +31,8 @@ def print_json(result: dict[str, Any]) -> None:
     print(json.dumps(_json_value(result), indent=2))
 
 
-def show(result: Any, as_json: bool, html: Path | None = None) -> None:
-    """Write a result's page if one was asked for, and print the result."""
+def show(result: Any, as_json: bool, html: Path | None = None, aside: bool = False) -> None:
+    """Write a result's page if asked, and print the result: to standard error if `aside`."""
     if html is not None:
         result.to_html(html)
         note(f"Wrote the report {html}.")
@@ -41,7 +41,7 @@ def show(result: Any, as_json: bool, html: Path | None = None) -> None:
     else:
         from rich.console import Console
 
-        Console(highlight=False).print(result)
+        Console(highlight=False, stderr=aside).print(result)
 
 
 @contextmanager

@@ -11,6 +11,14 @@ from nanlearn.files.atomic import check_writable
 TableArgument = Annotated[
     Path, Argument(metavar="FILE", help="A table, or - for standard input.", readable=False)
 ]
+TablesArgument = Annotated[
+    Path,
+    Argument(
+        metavar="FILE",
+        help="A table, - for standard input, or with a saved model a folder of Parquet files.",
+        readable=False,
+    ),
+]
 ModelArgument = Annotated[Path, Argument(metavar="MODEL", help="A model file written by train.")]
 Output = Annotated[
     Path,
@@ -59,9 +67,14 @@ Dask = Annotated[
 
 
 def check_outputs(
-    outputs: list[Path | None], inputs: list[Path | None], overwrite: bool = False
+    outputs: list[Path | None],
+    inputs: list[Path | None],
+    overwrite: bool = False,
+    as_json: bool = False,
 ) -> None:
     """Refuse outputs that cannot be written, or that would replace an input or each other."""
+    if as_json and Path("-") in outputs:
+        raise InputError("--json and -o - would both write to standard output. Name a file for -o.")
     written = [path for path in outputs if path is not None and str(path) != "-"]
     if len({path.resolve() for path in written}) < len(written):
         raise InputError("Two outputs have the same path. Give each its own.")

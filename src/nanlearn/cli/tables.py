@@ -26,10 +26,14 @@ def column(file: Any, name: str, option: str) -> Any:
     return file.frame[name]
 
 
-def split(file: Any, target: str | None, group: str | None = None) -> tuple[Any, Any, Any]:
+def split(
+    file: Any, target: str | None, group: str | None = None, *, say_group: bool = True
+) -> tuple[Any, Any, Any]:
     """The columns that a model may see, the labels and the groups."""
     if group is None:
         group = file.group
+        if group is not None and say_group:
+            note(f"{group!r} repeats, so its rows stay together in folds and intervals (--group).")
     elif group == "none" and group not in file.frame.columns:
         group = None
     if group is not None and group == target:

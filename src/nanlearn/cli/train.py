@@ -63,6 +63,7 @@ def train(
             )
     model = result.model
     model.reading_, model.target_name_ = source.reading, target
+    model.group_name_ = None if groups is None else groups.name
     used = {target, *model.schema_.names}
     ignored = [name for name in source.frame.columns if name not in used]
     save(model, output)

@@ -12,6 +12,7 @@ from scipy.special import expit, logit
 
 from nanlearn.errors import InputError, listing, nearest
 from nanlearn.table.schema import Floats, Ints, Mask, level_text
+from nanlearn.table.settings import NONE, number
 
 _Z = 1.959963984540054
 _FLOOR = 1e-15
@@ -206,3 +207,19 @@ def choose_positive(label: Any, classes: Any, codes: Ints) -> int | None:
             return 1 - k
     counts = np.bincount(codes, minlength=2)
     return int(counts[1] <= counts[0])
+
+
+def decision_class(model: Any, positive: Any, threshold: float | None) -> int | None:
+    """The code of the class that a threshold applies to: as named, or else as in training."""
+    (number(0, 1) | NONE).check(threshold, "The threshold")
+    code = (
+        getattr(model, "positive_", None)
+        if positive is None
+        else find_class(positive, model.classes_)
+    )
+    if code is None and threshold is not None:
+        raise InputError(
+            f"A threshold needs a positive class. Name one of {listing(model.classes_)} "
+            "with --positive (positive= in Python)."
+        )
+    return code

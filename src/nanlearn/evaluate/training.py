@@ -9,15 +9,15 @@ from sklearn.base import clone
 from nanlearn import registry
 from nanlearn.classify.base import Classifier
 from nanlearn.classify.foreign import as_classifier
-from nanlearn.errors import InputError, listing, warn
+from nanlearn.errors import listing, warn
 from nanlearn.evaluate.column_costs import column_costs
 from nanlearn.evaluate.evaluation import Evaluation, evaluate
-from nanlearn.evaluate.scores import choose_positive, find_class
+from nanlearn.evaluate.scores import choose_positive, decision_class, find_class
 from nanlearn.pipeline.strings import make_pipeline
 from nanlearn.table.encode import Encoder
 from nanlearn.table.estimator import seeded
 from nanlearn.table.folds import make_folds
-from nanlearn.table.settings import NONE, draw_seed, number, whole
+from nanlearn.table.settings import draw_seed, whole
 from nanlearn.table.source import open_source
 from nanlearn.table.target import Target, labelled_rows, make_target
 
@@ -135,22 +135,6 @@ def _name_rare_classes(target: Target, n_folds: int) -> None:
     rare = target.classes[np.bincount(target.codes) < n_folds]
     if len(rare):
         warn(f"Fewer rows than the {n_folds} folds, so scored roughly: class {listing(rare)}.")
-
-
-def decision_class(model: Classifier, positive: Any, threshold: float | None) -> int | None:
-    """The code of the class that a threshold applies to: as named, or else as in training."""
-    (number(0, 1) | NONE).check(threshold, "The threshold")
-    code = (
-        getattr(model, "positive_", None)
-        if positive is None
-        else find_class(positive, model.classes_)
-    )
-    if code is None and threshold is not None:
-        raise InputError(
-            f"A threshold needs a positive class. Name one of {listing(model.classes_)} "
-            "with --positive (positive= in Python)."
-        )
-    return code
 
 
 def score(

@@ -4,7 +4,7 @@ import os
 import secrets
 import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from nanlearn.errors import InputError
@@ -27,18 +27,46 @@ def atomic_path(path: str | os.PathLike[str]) -> Iterator[Path]:
         yield Path(path)  # A device or a pipe cannot be replaced.
         return
     target = Path(path).resolve()
-    temporary = target.with_name(f".{secrets.token_hex(6)}.partial")
+    temporary = _beside(target)
     try:
-        temporary.touch()
-        if target.exists():
-            shutil.copymode(target, temporary)
-        yield temporary
-        with temporary.open("ab") as written:
-            os.fsync(written.fileno())
-        temporary.replace(target)
-    except BrokenPipeError:
-        raise
+        with _named_failure(path):
+            temporary.touch()
+            if target.exists():
+                shutil.copymode(target, temporary)
+            yield temporary
+            with temporary.open("ab") as written:
+                os.fsync(written.fileno())
+            temporary.replace(target)
+    finally:
+        with suppress(OSError):
+            temporary.unlink()
+
+
+@contextmanager
+def atomic_folder(path: str | os.PathLike[str]) -> Iterator[Path]:
+    """A temporary folder that becomes `path`, which must be new, once the block has finished."""
+    target = Path(path).resolve()
+    if target.exists():
+        raise InputError(f"Cannot write the folder {path}: it exists. Name a new one.")
+    temporary = _beside(target)
+    try:
+        with _named_failure(path):
+            temporary.mkdir()
+            yield temporary
+            for leftover in temporary.glob(".*.partial"):  # Of a worker that was killed.
+                leftover.unlink()
+            temporary.rename(target)
+    finally:
+        shutil.rmtree(temporary, ignore_errors=True)
+
+
+def _beside(target: Path) -> Path:
+    return target.with_name(f".{secrets.token_hex(6)}.partial")
+
+
+@contextmanager
+def _named_failure(path: str | os.PathLike[str]) -> Iterator[None]:
+    try:
+        yield
     except OSError as error:
         raise InputError(f"Cannot write {path}: {error.strerror or error}.") from error
-    finally:
-        temporary.unlink(missing_ok=True)

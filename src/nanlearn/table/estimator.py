@@ -73,6 +73,18 @@ class TableEstimator(BaseEstimator):
             raise InputError(f"The columns are not those that {type(self).__name__} was fitted on.")
         return Encoded(X)
 
+    def use_threads(self, n_jobs: int | None) -> None:
+        """Set `n_jobs` here and in every fitted estimator inside this one."""
+        pending: list[Any] = [self]
+        while pending:
+            value = pending.pop()
+            if isinstance(value, TableEstimator):
+                if hasattr(value, "n_jobs"):
+                    value.n_jobs = n_jobs
+                pending += vars(value).values()
+            elif isinstance(value, list | tuple):
+                pending += value
+
     def _input_names(self, input_features: Any = None) -> Any:
         """The training columns' names, for `get_feature_names_out`."""
         self._require_fitted()

@@ -1,0 +1,179 @@
+"""`nanlearn impute`."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Option
+
+from nanlearn import registry
+from nanlearn.cli import options, tables
+from nanlearn.cli.console import about, note, show
+from nanlearn.cli.reading import reading_options
+from nanlearn.cli.streaming import open_model, rewrite
+from nanlearn.errors import InputError, listing
+from nanlearn.files.options import ReadOptions
+
+METHOD_HELP = (
+    f"One of {', '.join(registry.names('impute'))}, with parameters as in knn:n_neighbors=10. "
+    "Default: auto, or multiple with --draws."
+)
+DRAWS_HELP = "Multiple imputation: write the table, then M completed copies, numbered by .imp."
+
+
+class _Filler:
+    """Fills the wanted columns of each batch, and counts what it filled."""
+
+    def __init__(self, imputer: Any, columns: list[str] | None) -> None:
+        from nanlearn.evaluate.imputation import FillTally
+        from nanlearn.table.learn import find_columns
+
+        names = list(imputer.schema_.names)
+        asked = [
+            n for text in columns or () for n in ([text] if text in names else text.split(","))
+        ]
+        wanted = find_columns(asked, names, "--columns") if asked else range(len(names))
+        # A column that was empty in training stays empty in a file for people.
+        self.wanted = sorted(set(wanted).difference(imputer.empty_.tolist()))
+        self.imputer, self.tally = imputer, FillTally(imputer)
+
+    def fills(self, encoded: Any, filled: Any, count: bool = True) -> Any:
+        """The frame to take fills from, given every column's encoded fills."""
+        values = encoded.table.values.copy()
+        values[:, self.wanted] = filled[:, self.wanted]
+        if count:
+            self.tally.add(encoded.holes(), values)
+        return encoded.filled(values).take([encoded.positions[j] for j in self.wanted], axis=1)
+
+    def __call__(self, batch: Any) -> dict[str, Any]:
+        encoded = self.imputer._encode(batch.frame)
+        return {"fills": self.fills(encoded, self.imputer.fill_values(encoded.table.values))}
+
+
+def _write_draws(
+    source: Any, output: Path, encoded: Any, draws: list[Any], filler: _Filler
+) -> None:
+    import pandas as pd
+
+    from nanlearn.files.write import TableWriter
+
+    with TableWriter(output) as writer:
+        for number, draw in enumerate([None, *draws]):
+            fills = None if draw is None else filler.fills(encoded, draw.values, number == 1)
+            numbers = pd.DataFrame({".imp": number, ".id": range(1, len(source.frame) + 1)})
+            writer.write(source, fills=fills, prepend=numbers)
+    note(
+        f"The draws are .imp 1 to {len(draws)}. As in R's mice, .imp 0 is the table with its holes."
+    )
+
+
+def _build(method: str | None, draws: int | None, seed: int, jobs: int | None) -> Any:
+    from nanlearn.pipeline.strings import make_step
+    from nanlearn.table.estimator import seeded
+
+    imputer = seeded(make_step(method or ("multiple" if draws else "auto"), "impute"), seed, jobs)
+    if draws and not hasattr(imputer, "fit_draws"):
+        raise InputError(
+            f"--draws needs a method that draws, and {method} gives one best guess. "
+            "Leave --method out, or give multiple:method=cart."
+        )
+    return imputer.set_params(n_draws=draws) if draws else imputer
+
+
+@reading_options
+def impute(
+    file: options.TablesArgument,
+    output: options.Output,
+    reading: ReadOptions,
+    target: Annotated[
+        str | None, Option(metavar="COL", help="The label: carried through, and never filled.")
+    ] = None,
+    no_target: Annotated[bool, Option("--no-target", help="The table has no label.")] = False,
+    model: Annotated[
+        Path | None, Option("--model", metavar="MODEL", help="Apply an imputer saved by --save.")
+    ] = None,
+    method: Annotated[str | None, Option(metavar="NAME", help=METHOD_HELP)] = None,
+    columns: Annotated[
+        list[str] | None, Option(metavar="COLS", help="Fill only these, from all the others.")
+    ] = None,
+    draws: Annotated[int | None, Option(metavar="M", min=1, help=DRAWS_HELP)] = None,
+    save: Annotated[Path | None, Option(metavar="MODEL", help="Also save the imputer.")] = None,
+    group: options.Group = None,
+    as_json: options.Json = False,
+    html: options.Html = None,
+    seed: options.Seed = 0,
+    jobs: options.Jobs = None,
+    dask: options.Dask = None,
+    overwrite: options.Overwrite = False,
+) -> None:
+    """Fill a table's holes, leaving every observed cell as it was typed.
+
+    Example: nanlearn impute examples/colic.csv --target outcome -o filled.csv
+    """
+    if (target is not None) + no_target + (model is not None) != 1:
+        raise InputError(
+            "Give one of --target COL, --no-target and --model MODEL. Filling from a label "
+            "would make any later score of a classifier too good, so impute must know of it."
+        )
+    if model is not None and (method or draws or save):
+        raise InputError(
+            "--model applies a saved imputer, so --method, --draws and --save cannot apply."
+        )
+    if model is None and dask is not None:
+        raise InputError("--dask applies a saved imputer. Fit one with --save, then give --model.")
+    if file.is_dir() and (as_json or html):
+        raise InputError("--json and --html describe one file, not a folder.")
+    options.check_outputs([output, save, html], [file, model], overwrite, as_json)
+
+    from nanlearn.evaluate.imputation import expected_errors
+    from nanlearn.files import model_file
+    from nanlearn.files.write import output_format, write_like
+
+    if model is not None:
+        imputer = open_model(model, "fill_values", jobs)
+        filler = _Filler(imputer, columns)
+        rewrite(filler, file, output, reading, getattr(imputer, "reading_", None), dask)
+        errors, used_label = expected_errors(imputer), False
+    else:
+        imputer = _build(method, draws, seed, jobs)
+        output_format(output)
+        with about(file):
+            source = tables.read(file, reading, target=target)
+            features, labels, groups = tables.split(source, target, group, say_group=False)
+            used_label = labels is not None and imputer.uses_labels
+            encoded, results = _fit(
+                imputer, features, labels if used_label else None, groups, draws
+            )
+            filler = _Filler(imputer, columns)
+            measured = encoded.table if html and not draws else None
+            errors = expected_errors(imputer, measured, labels if used_label else None, seed)
+        imputer.reading_ = source.reading
+        if save is not None:
+            model_file.save(imputer, save)
+        if draws:
+            _write_draws(source, output, encoded, results, filler)
+        else:
+            write_like(source, output, fills=filler.fills(encoded, results[0].values))
+    if used_label:
+        note(
+            f"This method fills from {target!r}: its output must not be used to score a classifier."
+        )
+    if not file.is_dir():
+        name = method or getattr(registry.entry_of(imputer), "name", "")
+        facts = {"target": target, "used_label": used_label, "draws": draws, "seed": seed}
+        show(filler.tally.result(errors, method=name, **facts), as_json, html, str(output) == "-")
+    note(f"Wrote {output}.")
+
+
+def _fit(imputer: Any, features: Any, labels: Any, groups: Any, draws: int | None) -> Any:
+    """The encoded table, and its filled copies."""
+    from nanlearn.table.encode import encode
+
+    encoded = encode(features)
+    if draws:
+        results = imputer.fit_draws(encoded.table, labels)
+    else:
+        results = [imputer.fit_transform(encoded.table, labels, groups=groups)]
+    if len(imputer.empty_):
+        names = listing(encoded.table.schema.names[j] for j in imputer.empty_)
+        note(f"Left empty, since there is nothing to learn from: {names}.")
+    return encoded, results

@@ -1,0 +1,51 @@
+"""`nanlearn score`."""
+
+from typing import Annotated
+
+from typer import Option
+
+from nanlearn.cli import options, tables
+from nanlearn.cli.console import about, show
+from nanlearn.cli.reading import reading_options
+from nanlearn.cli.streaming import open_model
+from nanlearn.errors import InputError
+from nanlearn.files.options import ReadOptions
+
+
+@reading_options
+def score(
+    model_file: options.ModelArgument,
+    file: options.TableArgument,
+    reading: ReadOptions,
+    target: Annotated[
+        str | None, Option(metavar="COL", help="The label column. Default: as in training.")
+    ] = None,
+    group: options.Group = None,
+    positive: options.Positive = None,
+    threshold: options.Threshold = None,
+    as_json: options.Json = False,
+    html: options.Html = None,
+    jobs: options.Jobs = None,
+) -> None:
+    """Score a saved model on another labelled table.
+
+    Example: nanlearn score colic.nanlearn next-year.csv
+    """
+    from nanlearn.evaluate import training
+
+    options.check_outputs([html], [file, model_file])
+    model = open_model(model_file, "predict", jobs)
+    target = target or getattr(model, "target_name_", None)
+    if target is None:
+        raise InputError(f"{model_file} does not record its label's column. Name it with --target.")
+    with about(file):
+        source = tables.read(file, reading, target=target, like=getattr(model, "reading_", None))
+        if group is None and getattr(model, "group_name_", None) in source.frame.columns:
+            group = model.group_name_
+        _, labels, groups = tables.split(source, target, group)
+        rows = source.frame.drop(columns=target)
+        rows.attrs = {}
+        result = training.score(
+            model, rows, labels, groups=groups, positive=positive, threshold=threshold
+        )
+    show(result, as_json, html)
