@@ -1,12 +1,13 @@
 """Driving LightGBM: repeatable, safe under fork, and with its trees read back as arrays."""
 
+import re
 import time
 from typing import Any
 
 import numpy as np
 
-from nanlearn.classify.openmp import on_new_thread
-from nanlearn.classify.tree_sum import Tree, TreeSum
+from nanlearn.classify.pools import on_new_thread
+from nanlearn.classify.tree_sum import Nodes, TreeSum
 from nanlearn.table.schema import Floats, Ints
 
 _FIXED = {"deterministic": True, "force_col_wise": True, "verbosity": -1}
@@ -30,54 +31,57 @@ class Booster:
         settings = {"objective": objective, "num_class": self._n_outputs, **settings, **_FIXED}
         data = lightgbm.Dataset(rows, codes, weight=weights, params=settings)
         self._model = on_new_thread(lightgbm.Booster, settings, data)
+        self._threads = settings["num_threads"]
         self._rounds = 0
+        self._nodes: list[Nodes] = []
 
-    def grow_to(self, rounds: int) -> None:
-        """Boost until there have been this many rounds, in spells that let Ctrl-C through."""
-
-        def spell() -> None:
-            end = time.monotonic() + _SPELL_SECONDS
-            while self._rounds < rounds and time.monotonic() < end:
-                self._model.update()
-                self._rounds += 1
-
+    def grow_to(self, rounds: int) -> TreeSum:
+        """The trees after this many rounds in all, or after the last round that found a split."""
         while self._rounds < rounds:
-            on_new_thread(spell)
+            on_new_thread(self._grow_a_while, rounds)
+        return TreeSum.of(Nodes.join(self._nodes), self._n_inputs, self._n_outputs)
 
-    def trees(self) -> TreeSum:
-        """The trees so far."""
-        text = on_new_thread(self._model.model_to_string).partition("end of trees")[0]
-        sections = text.split("\nTree=")[1:]
-        trees = [_read_tree(part, at % self._n_outputs) for at, part in enumerate(sections)]
-        return TreeSum.join(trees, self._n_inputs, self._n_outputs)
+    def _grow_a_while(self, rounds: int) -> None:
+        """Boost for a spell that is short enough to let Ctrl-C through."""
+        _quieten(self._threads)
+        before, end = self._model.current_iteration(), time.monotonic() + _SPELL_SECONDS
+        while self._rounds < rounds and time.monotonic() < end:
+            self._model.update()
+            self._rounds += 1
+        if self._model.current_iteration() > before:
+            self._nodes.append(_read_nodes(self._model.model_to_string(start_iteration=before)))
 
     def gains(self) -> Floats:
         """How far each column's splits lowered the loss."""
         return self._model.feature_importance("gain")
 
 
-def _read_tree(section: str, output: int) -> Tree:
-    fields = dict(line.split("=") for line in section.splitlines() if "=" in line)
+def _quieten(threads: int) -> None:
+    """Stop LightGBM printing. It keeps its verbosity by thread, and sets it on reading settings."""
+    import lightgbm
 
-    def numbers(name: str, dtype: type = int) -> Any:
-        return np.array(fields[name].split(), dtype=dtype)
+    lightgbm.Dataset(np.zeros((1, 1)), params=_FIXED | {"num_threads": threads}).construct()
 
-    leaves, threshold = numbers("leaf_value", float), numbers("threshold", float)
-    kinds, splits = numbers("decision_type"), len(threshold)
-    size = splits + len(leaves)
-    tree = Tree(
-        np.zeros(size, int),
-        np.zeros(size),
-        np.zeros(size, bool),
-        np.arange(size).repeat(2).reshape(size, 2),
-        np.zeros((size, 1)),
-        output,
+
+def _read_nodes(text: str) -> Nodes:
+    """The trees of a model text, each as its splits and then its leaves."""
+
+    def field(name: str, dtype: type = int) -> Any:
+        return np.array(" ".join(re.findall(f"\n{name}=(.*)", text)).split(), dtype=dtype)
+
+    n_splits = field("num_leaves") - 1
+    sizes = 2 * n_splits + 1
+    root, first_leaf = np.repeat(
+        [np.cumsum(sizes) - sizes, np.cumsum(sizes) - n_splits - 1], sizes, 1
     )
-    tree.column[:splits], tree.threshold[:splits] = numbers("split_feature"), threshold
-    tree.value[splits:, 0] = leaves
-    learned = (kinds & _DEFAULT_LEFT) == 0
-    tree.hole_side[:splits] = np.where(kinds & _LEARNED_HOLES, learned, threshold < 0)
-    for side, name in enumerate(("left_child", "right_child")):
-        child = numbers(name)
-        tree.children[:splits, side] = np.where(child < 0, splits + ~child, child)
-    return tree
+    places = np.arange(sizes.sum())
+    split = places < first_leaf
+    threshold, value = np.zeros((2, len(places)))
+    column, kinds = np.zeros((2, len(places)), dtype=int)
+    column[split], kinds[split] = field("split_feature"), field("decision_type")
+    threshold[split], value[~split] = field("threshold", float), field("leaf_value", float)
+    hole_side = np.where(kinds & _LEARNED_HOLES, (kinds & _DEFAULT_LEFT) == 0, threshold < 0)
+    children = np.column_stack([places, places])
+    for side, child in enumerate(map(field, ("left_child", "right_child"))):
+        children[split, side] = np.where(child < 0, first_leaf[split] + ~child, root[split] + child)
+    return Nodes(column, threshold, hole_side, children, value[:, None])

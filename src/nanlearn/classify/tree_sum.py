@@ -10,21 +10,50 @@ from nanlearn.errors import require
 from nanlearn.kernels.threads import blocks
 from nanlearn.kernels.tree_walk import add_leaves
 from nanlearn.table.part import Part, require_array
-from nanlearn.table.schema import Floats
+from nanlearn.table.schema import Floats, Mask
 
 # Each tree is walked by all the rows of a block, which should stay in the processor's cache.
 _BLOCK_CELLS = 1 << 17
 
 
-class Tree(NamedTuple):
-    """One tree's nodes. Children come after their parent, and a leaf is its own child."""
+class Nodes(NamedTuple):
+    """The nodes of one or more trees. Children come after their parent; a leaf is its own child.
+
+    `value` has a column for each output, or else one, and then the trees take outputs in turn.
+    """
 
     column: Any
     threshold: Any
     hole_side: Any
     children: Any
     value: Any
-    output: int = 0
+
+    @classmethod
+    def join(cls, parts: Sequence["Nodes"]) -> "Nodes":
+        """These trees, one after another."""
+        joined = cls(*map(np.concatenate, zip(*parts, strict=True)))
+        sizes = [len(part.column) for part in parts]
+        starts = np.repeat(np.cumsum(sizes) - sizes, sizes)
+        return joined._replace(children=joined.children + starts[:, None])
+
+    def leaves(self) -> Mask:
+        """Which nodes are leaves."""
+        return self.children[:, 0] == np.arange(len(self.children))
+
+    def is_child(self, parents: Mask) -> Mask:
+        """Which nodes are children of these."""
+        found = np.zeros(len(parents), dtype=bool)
+        found[self.children[parents]] = True
+        return found
+
+    def pruned(self, stays_split: Mask) -> "Nodes":
+        """The trees with only these splits, which must include every split above them."""
+        splits = ~self.leaves()
+        stays_split = stays_split & splits
+        kept = ~self.is_child(splits & ~stays_split)
+        children = np.where(stays_split[:, None], self.children, np.arange(len(kept))[:, None])
+        renumbered = self._replace(children=(np.cumsum(kept) - 1)[children])
+        return Nodes(*(array[kept] for array in renumbered))
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,14 +71,12 @@ class TreeSum(Part, name="tree_sum"):
     value: Any
 
     @classmethod
-    def join(cls, trees: Sequence[Tree], n_inputs: int, n_outputs: int) -> "TreeSum":
-        """These trees as one set of arrays."""
-        *parts, outputs = zip(*trees, strict=True)
-        column, threshold, hole_side, children, value = map(np.concatenate, parts)
-        sizes = [len(tree.column) for tree in trees]
-        roots = np.cumsum(sizes) - sizes
-        children = children + np.repeat(roots, sizes)[:, None]
-        leaf = children[:, 0] == np.arange(len(children))
+    def of(cls, nodes: Nodes, n_inputs: int, n_outputs: int) -> "TreeSum":
+        """These trees in the types that the kernel takes."""
+        column, threshold, hole_side, children, value = nodes
+        leaf = nodes.leaves()
+        roots = np.flatnonzero(~nodes.is_child(~leaf))
+        outputs = np.arange(len(roots)) % (n_outputs // value.shape[1])
         # Rows are walked as float32, so rounding a threshold down changes no comparison.
         largest = np.finfo(np.float32).max
         narrow = np.clip(threshold, -largest, largest).astype(np.float32)
@@ -58,7 +85,7 @@ class TreeSum(Part, name="tree_sum"):
             n_inputs,
             n_outputs,
             roots.astype(np.uint32),
-            np.array(outputs, dtype=np.uint32),
+            outputs.astype(np.uint32),
             np.where(leaf, 0, column).astype(np.uint32),
             narrow,
             hole_side.astype(bool),

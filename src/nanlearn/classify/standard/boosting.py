@@ -90,8 +90,7 @@ colsample_bytree, reg_alpha, reg_lambda, class_weight
         }
         rows = design.astype(np.float32)
         booster = Booster(rows, target.codes, target.weights, target.n_classes, settings)
-        booster.grow_to(self.n_estimators)
-        self.trees_ = booster.trees()
+        self.trees_ = booster.grow_to(self.n_estimators)
         self.feature_importances_ = self._column_shares(booster.gains())
 
     def _predict_design(self, design: Floats) -> Floats:

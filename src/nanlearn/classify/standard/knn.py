@@ -5,7 +5,7 @@ from typing import Any, ClassVar
 import numpy as np
 from sklearn.neighbors import NearestNeighbors
 
-from nanlearn.classify.openmp import on_new_thread
+from nanlearn.classify.pools import on_new_thread
 from nanlearn.classify.standard.base import StandardClassifier
 from nanlearn.kernels.threads import blocks
 from nanlearn.table.schema import Floats

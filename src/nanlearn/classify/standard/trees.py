@@ -8,7 +8,7 @@ from sklearn.tree import DecisionTreeClassifier
 
 from nanlearn.classify.base import WeightedClassifier
 from nanlearn.classify.standard.base import StandardClassifier
-from nanlearn.classify.tree_sum import Tree, TreeSum
+from nanlearn.classify.tree_sum import Nodes, TreeSum
 from nanlearn.classify.weighting import CLASS_WEIGHT
 from nanlearn.kernels.threads import thread_count
 from nanlearn.table.schema import Floats
@@ -22,11 +22,11 @@ _THREADED_CELLS = 20_000
 _MOST_DRAWS = 100_000
 
 
-def _read_tree(nodes: Any) -> Tree:
+def _read_tree(nodes: Any) -> Nodes:
     children = np.column_stack([nodes.children_left, nodes.children_right])
     children = np.where(children < 0, np.arange(len(children))[:, None], children)
     hole_side = nodes.missing_go_to_left == 0
-    return Tree(nodes.feature, nodes.threshold, hole_side, children, nodes.value[:, 0])
+    return Nodes(nodes.feature, nodes.threshold, hole_side, children, nodes.value[:, 0])
 
 
 class _TreeAverage(StandardClassifier, WeightedClassifier):
@@ -45,8 +45,8 @@ class _TreeAverage(StandardClassifier, WeightedClassifier):
     }
 
     def _keep(self, model: Any, members: list[Any]) -> None:
-        trees = [_read_tree(member.tree_) for member in members]
-        self.trees_ = TreeSum.join(trees, len(self.design_), len(self.present_))
+        nodes = Nodes.join([_read_tree(member.tree_) for member in members])
+        self.trees_ = TreeSum.of(nodes, len(self.design_), len(self.present_))
         self.feature_importances_ = self._column_shares(model.feature_importances_)
 
     def _predict_design(self, design: Floats) -> Floats:

@@ -1,0 +1,88 @@
+"""Three logistic regressions: on the columns, on smooth steps in them, and on random waves."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from nanlearn.classify.blend.features import Views
+from nanlearn.classify.blend.ridge import ridge_path
+from nanlearn.classify.blend.training import Training
+from nanlearn.table.part import Part
+from nanlearn.table.schema import Floats, Ints
+
+_MOST_CELLS = 1 << 23
+# Each basis has a total variance near 1, so the same penalties serve every table.
+_PENALTIES = 8 * 0.4 ** np.arange(12)
+_WAVE_PENALTIES = 3 * 0.33 ** np.arange(10)
+_KNOTS = np.linspace(-1.5, 1.5, 5, dtype=np.float32)
+_STEP_SHARPNESS, _STEP_SCALE, _MOST_CURVES = 2, 0.5, 100
+_WAVES, _WAVES_WHEN_TALL, _TALL = 256, 384, 4000
+
+
+def _with_steps(dense: Any, curved: Ints) -> Any:
+    if not len(curved):
+        return dense
+    steps = np.tanh(_STEP_SHARPNESS * (dense[:, curved, None] - _KNOTS))
+    return np.hstack([dense, steps.reshape(len(dense), len(curved) * len(_KNOTS))])
+
+
+def _waves(dense: Any, frequencies: Any) -> Any:
+    phases = dense @ frequencies
+    return np.hstack([np.cos(phases), np.sin(phases)])
+
+
+@dataclass(frozen=True, eq=False)
+class Additive(Part, name="blend_additive"):
+    """A line in every dense column, plus a curve made of smooth steps in those that are `curved`."""
+
+    curved: Ints
+    coefficients: Floats
+    intercepts: Floats
+
+    def __call__(self, views: Views) -> Floats:
+        return _with_steps(views.dense, self.curved) @ self.coefficients + self.intercepts
+
+
+@dataclass(frozen=True, eq=False)
+class Fourier(Part, name="blend_fourier"):
+    """A kernel machine on random Fourier features (Rahimi and Recht, 2007), so without rows."""
+
+    frequencies: Floats
+    coefficients: Floats
+    intercepts: Floats
+
+    def __call__(self, views: Views) -> Floats:
+        return _waves(views.dense, self.frequencies) @ self.coefficients + self.intercepts
+
+
+def _additive_path(training: Training, scales: Floats, curved: Ints) -> Iterator[Additive]:
+    scales = np.append(scales, _STEP_SCALE * scales[curved].repeat(len(_KNOTS)))
+    dense, target = training.dense(_MOST_CELLS // max(len(scales), training.target.n_classes, 64))
+    basis = _with_steps(dense, curved) * scales.astype(np.float32)
+    for coefficients, intercepts in ridge_path(basis, target, _PENALTIES):
+        yield Additive(curved, coefficients * scales[:, None], intercepts)
+
+
+def linear(training: Training) -> Iterator[Additive]:
+    """Plain ridge regression, which is best where many columns each say a little."""
+    return _additive_path(training, training.scales(0), np.zeros(0, dtype=np.int64))
+
+
+def additive(training: Training) -> Iterator[Additive]:
+    """A curve for each number, with relevant columns penalised less."""
+    ranks = np.argsort(-training.relevance[training.numbers], kind="stable")
+    return _additive_path(training, training.scales(0.25), training.numbers[ranks[:_MOST_CURVES]])
+
+
+def kernel(training: Training) -> Iterator[Fourier]:
+    """A mixture of Gaussian kernels of several widths, narrower along relevant columns."""
+    count = _WAVES_WHEN_TALL if training.table_rows > _TALL else _WAVES
+    scales = training.scales(0.5)
+    directions = training.rng().normal(size=(len(scales), count))
+    frequencies = directions * np.outer(scales, np.exp(np.linspace(-1, 1, count)))
+    dense, target = training.dense(_MOST_CELLS // (2 * count))
+    basis = _waves(dense, frequencies.astype(np.float32)) / count**0.5
+    for coefficients, intercepts in ridge_path(basis, target, _WAVE_PENALTIES):
+        yield Fourier(frequencies, coefficients / count**0.5, intercepts)
