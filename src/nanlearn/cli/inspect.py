@@ -27,5 +27,6 @@ def inspect(
     with about(file):
         source = tables.read(file, reading, target=target)
         groups = None if target is None else tables.split(source, target, group)[2]
+        source.frame.attrs.pop("group_column", None)  # Or it would overrule --group none.
         result = inspection.inspect(source.frame, target, groups=groups, random_state=seed)
     show(result, as_json, html)

@@ -2,11 +2,12 @@
 
 import re
 from dataclasses import dataclass
-from functools import lru_cache
+from math import isinf
 
 import numpy as np
 
 from nanlearn.table.schema import Floats, Ints, Table
+from nanlearn.table.source import NUMBER_TYPES
 
 # Runs of nines (99, 997, 999.9), of sixes, sevens or eights, round negatives, and 16-bit limits.
 _CODE = re.compile(r"-?(9+[678]?(\.9+)?|6{3,}|7+|8+)|-[1-9]0*|-3276[78]|32767|65535")
@@ -23,7 +24,6 @@ class Code:
     nearest: float
 
 
-@lru_cache(maxsize=1024)
 def _looks_like_code(value: float) -> bool:
     return _CODE.fullmatch(f"{value:.12g}") is not None
 
@@ -80,10 +80,10 @@ def _codes_in(name: str, cells: Floats) -> list[Code]:
 
 def suspect_codes(table: Table) -> list[Code]:
     """Each numeric column's suspect values. Only its extremes can be codes."""
-    lows, highs = (extreme.reduce(table.values, axis=0) for extreme in (np.fmin, np.fmax))
+    lows, highs = (extreme.reduce(table.values).tolist() for extreme in (np.fmin, np.fmax))
     found = []
     for j, (kind, *ends) in enumerate(zip(table.schema.kinds, lows, highs, strict=True)):
-        worth_sorting = ends[0] == 0 or any(np.isinf(e) or _looks_like_code(e) for e in ends)
-        if kind in ("number", "integer") and worth_sorting:
+        worth_sorting = ends[0] == 0 or any(isinf(end) or _looks_like_code(end) for end in ends)
+        if kind in NUMBER_TYPES and worth_sorting:
             found += _codes_in(table.schema.names[j], table.values[:, j].copy())
     return found

@@ -45,7 +45,7 @@ def _cells(found: "Inspection") -> Iterator[Finding]:
     for value in commonest[:_NAMED]:
         codes = by_value[value]
         cells = count(sum(code.rows for code in codes), "cell")
-        option = f"--na {shlex.quote(f'{codes[0].column}={value:g}')}"
+        option = "--na " + shlex.quote(f"{codes[0].column}={value:g}")
         yield Finding(
             f"The number {value:g} looks like a code for a missing value in "
             f"{_some([code.column for code in codes])} ({cells}).",
@@ -62,12 +62,12 @@ def _cells(found: "Inspection") -> Iterator[Finding]:
 
 
 def _rows(found: "Inspection") -> Iterator[Finding]:
-    if not found.duplicates_but_for_ids:
+    if not found.duplicates_to_models:
         return
     fact = f"The table has {count(found.duplicate_rows, 'duplicate row')}."
-    if found.duplicates_but_for_ids > found.duplicate_rows:
-        rows = count(found.duplicates_but_for_ids, "duplicate row")
-        fact = f"Identifiers and text aside, the table has {rows}."
+    if found.duplicates_to_models > found.duplicate_rows:
+        rows = count(found.duplicates_to_models, "duplicate row")
+        fact = f"In the columns that models use, the table has {rows}."
     yield Finding(
         fact,
         "If duplicates are one record entered twice, remove them: a copy in another fold "
@@ -76,9 +76,9 @@ def _rows(found: "Inspection") -> Iterator[Finding]:
 
 
 def _columns(found: "Inspection") -> Iterator[Finding]:
-    columns = found.columns
-    if aside := [column.name for column in columns if column.kind in ("id", "text")]:
-        yield Finding(f"Identifiers and free text, which models leave out: {_some(aside)}.")
+    columns = [column for column in found.columns if not column.ignored]
+    if aside := [column.name for column in found.columns if column.ignored]:
+        yield Finding(f"Left out of models as identifiers, free text or dropped: {_some(aside)}.")
     if empty := [column.name for column in columns if column.missing == found.rows]:
         yield Finding(f"Wholly missing: {_some(empty)}.", "Drop the empty columns (--drop).")
     if found.rows > 1 and (constant := [column.name for column in columns if column.constant]):

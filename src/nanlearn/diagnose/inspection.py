@@ -39,8 +39,8 @@ class Inspection(Displayable):
         numbers that look like codes for "missing".
     little : LittleTest or None
         None where there are too few numbers, or no holes among them.
-    duplicate_rows, duplicates_but_for_ids : int
-        Rows that repeat an earlier one in every column, and in all but identifiers and text.
+    duplicate_rows, duplicates_to_models : int
+        Rows that repeat an earlier one in every column, and in those that models use.
     tested_rows : int
         The size of the random sample in which associations were looked for.
     target : Label or None
@@ -58,7 +58,7 @@ class Inspection(Displayable):
     predictors: list[Predictor]
     suspect_codes: list[Code]
     duplicate_rows: int
-    duplicates_but_for_ids: int
+    duplicates_to_models: int
     tested_rows: int
     target: Label | None
     seed: int
@@ -163,7 +163,7 @@ def inspect(
         ),
         suspect_codes=[c for c in suspect_codes(seen.table) if not label or c.column != label.name],
         duplicate_rows=_repeats(seen.keys),
-        duplicates_but_for_ids=_repeats(seen.table_keys),
+        duplicates_to_models=_repeats(seen.table_keys),
         tested_rows=len(sample),
         target=label,
         seed=seed,

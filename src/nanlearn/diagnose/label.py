@@ -25,6 +25,7 @@ _MOST_ROWS = 5_000
 _TRIED_COLUMNS = 60
 _HOLE_COLUMNS = 200
 _LEAST_CLASS_ROWS = 5
+_LEAST_OBSERVED = 30
 
 Folds = list[tuple[Ints, Ints]]
 
@@ -88,6 +89,18 @@ def _predict_from(cells: Floats, categorical: bool, target: Target, folds: Folds
     return predicted
 
 
+def _try_column(table: Table, column: int, target: Target, folds: Folds) -> Giveaway | None:
+    cells, name = table.values[:, column], table.schema.names[column]
+    predicted = _predict_from(cells, table.schema.categorical[column], target, folds)
+    if (score := _balanced_accuracy(target.codes, predicted)) >= _GIVEAWAY_SCORE:
+        return Giveaway(name, score, only_where_observed=False)
+    seen = ~np.isnan(cells)
+    if seen.sum() < _LEAST_OBSERVED:
+        return None
+    score = _balanced_accuracy(target.codes[seen], predicted[seen])
+    return Giveaway(name, score, only_where_observed=True) if score >= _GIVEAWAY_SCORE else None
+
+
 def _thinned(target: Target, seed: int) -> Ints:
     """At most a few thousand rows, taken from the large classes so that rare ones stay."""
     order = np.random.default_rng(seed).permutation(len(target))
@@ -105,20 +118,14 @@ def _giveaways(table: Table, target: Target, seed: int) -> list[Giveaway]:
         table = table.select(
             most_associated(table, target.codes[:, None] == largest, _TRIED_COLUMNS)
         )
-    folds, found = make_folds(target, _FOLDS, seed), []
-    for j, name in enumerate(table.schema.names):
-        cells = table.values[:, j]
-        predicted, seen = (
-            _predict_from(cells, table.schema.categorical[j], target, folds),
-            cells == cells,
-        )
-        if (score := _balanced_accuracy(target.codes, predicted)) >= _GIVEAWAY_SCORE:
-            found.append(Giveaway(name, score, only_where_observed=False))
-        elif seen.sum() >= 30 and (
-            (score := _balanced_accuracy(target.codes[seen], predicted[seen])) >= _GIVEAWAY_SCORE
-        ):
-            found.append(Giveaway(name, score, only_where_observed=True))
-    return sorted(found, key=lambda giveaway: -giveaway.balanced_accuracy)
+    rows = np.arange(len(table))
+    folds, everything = make_folds(target, _FOLDS, seed), [(rows, rows)]
+    # A column that fails on the rows that it was fitted to is spared the folds.
+    found = (
+        _try_column(table, j, target, everything) and _try_column(table, j, target, folds)
+        for j in range(len(table.schema))
+    )
+    return sorted(filter(None, found), key=lambda giveaway: -giveaway.balanced_accuracy)
 
 
 def _holes_alone(holes: Mask, target: Target, seed: int) -> HolesAlone | None:

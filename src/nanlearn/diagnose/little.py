@@ -5,9 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.stats import chi2
 
-from nanlearn.diagnose.survey import sample_rows
+from nanlearn.diagnose.survey import fingerprints, sample_rows
 from nanlearn.impute.gaussian import fit_gaussian
 from nanlearn.table.schema import Floats, Ints, Mask, Table
+from nanlearn.table.source import NUMBER_TYPES
 from nanlearn.table.summary import summarize
 
 _MOST_COLUMNS = 50
@@ -30,20 +31,33 @@ class LittleTest:
     columns: int
 
 
+def _pattern_share(table: Table, columns: Ints) -> float:
+    """The number of patterns for each row."""
+    return len(np.unique(fingerprints(np.isnan(table.values[:, columns])))) / len(table)
+
+
 def _testable_columns(table: Table) -> Ints:
     """As many varying numbers as their values can support, those with holes first.
 
     They are chosen by their holes and not by their values, which leaves the test valid.
     """
     summary = summarize(table)
-    numeric = np.isin(table.schema.kinds, ("number", "integer")) & (summary.high > summary.low)
+    numeric = np.isin(table.schema.kinds, NUMBER_TYPES) & (summary.high > summary.low)
     order = np.argsort(summary.count, kind="stable")
     order = order[numeric[order]]
     for size in range(min(_MOST_COLUMNS, len(order)), 1, -1):
         ample = order[summary.count[order] >= _VALUES_PER_COLUMN * size]
         if len(ample) >= size and summary.count[ample[0]] < len(table):
-            return ample[:size]
-    return order[:0]
+            break
+    else:
+        return order[:0]
+    complete = ample[summary.count[ample] == len(table)]
+    holey = ample[: min(size, len(ample) - len(complete))]
+    # Where each row has its own pattern, the statistic is the count of values whatever the data.
+    if _pattern_share(table, holey) > 0.9:
+        while len(holey) > 2 and _pattern_share(table, holey) > 0.25:
+            holey = holey[:-1]
+    return np.concatenate([holey, complete])[:size]
 
 
 def _statistic(rows: Floats, mean: Floats, covariance: Floats) -> LittleTest | None:

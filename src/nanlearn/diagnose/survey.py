@@ -14,13 +14,17 @@ from nanlearn.table.learn import column_names, find_columns
 from nanlearn.table.schema import Ints, Mask, Table
 from nanlearn.table.source import Source
 
-_KINDS = {"nominal": "categorical", "ordinal": "categorical", "date": "date"}
+# By a schema's kinds and a source's types. Every other is categorical.
+_KINDS = {"number": "numeric", "integer": "numeric", "empty": "numeric", "date": "date"}
 _BLOCK_CELLS = 1 << 16
 
 
 @dataclass(frozen=True)
 class Column:
-    """`kind` is numeric, categorical, date, text or id. `constant` is for one observed value."""
+    """`kind` is numeric, categorical, date, text or id.
+
+    A `constant` column has one observed value. Models leave out those that are `ignored`.
+    """
 
     name: str
     kind: str
@@ -28,11 +32,12 @@ class Column:
     missing_share: float
     infinite: int
     constant: bool
+    ignored: bool
 
 
 @dataclass(frozen=True)
 class Survey:
-    """`table` holds the columns at `positions`: all but identifiers and free text.
+    """`table` holds the columns at `positions`: all but those that models leave out.
 
     `table_keys` is equal for rows that are equal in `table`, and `keys` for those that are equal
     in every column. `label` is the position of the label's column.
@@ -76,11 +81,13 @@ def sample_rows(rows: int, most: int, seed: int) -> Ints:
     return np.sort(np.random.default_rng(seed).choice(rows, most, replace=False))
 
 
-def _set_aside(source: Source, position: int) -> tuple[str, Ints]:
-    """The kind and the codes of a column that models leave out."""
-    codes, distinct = source.factorize(position)
+def _kind_aside(source: Source, position: int, name: str, distinct: list[Any]) -> str:
+    """The kind of a column that models leave out: as `read_table` found it, or by its cells."""
+    if name in source.ignored:
+        stored = _KINDS.get(source.types[position], "categorical")
+        return source.data.attrs.get("kinds", {}).get(name, stored)
     wordy = [isinstance(cell, str) and cell.count(" ") >= 3 for cell in distinct[:100]]
-    return "text" if 2 * sum(wordy) > len(wordy) else "id", codes
+    return "text" if 2 * sum(wordy) > len(wordy) else "id"
 
 
 def _find_label(target: Any, names: list[str]) -> int | None:
@@ -102,16 +109,19 @@ def survey(source: Source, categorical: Any, target: Any) -> Survey:
     kinds = np.empty(len(names), dtype=object)
     holes = np.empty(source.shape, dtype=bool)
     infinite, constant = np.zeros(len(names), dtype=np.int64), np.zeros(len(names), dtype=bool)
-    kinds[positions] = [_KINDS.get(kind, "numeric") for kind in table.schema.kinds]
+    kinds[positions] = [_KINDS.get(kind, "categorical") for kind in table.schema.kinds]
     holes[:, positions if len(positions) < len(names) else slice(None)] = np.isnan(table.values)
     infinite[positions] = np.isinf(table.values).sum(axis=0)
     constant[positions] = np.fmin.reduce(table.values) == np.fmax.reduce(table.values)
     keys = table_keys = fingerprints(table.values)
-    for position in np.setdiff1d(np.arange(len(names)), positions).tolist():
-        kinds[position], codes = _set_aside(source, position)
+    ignored = ~np.isin(np.arange(len(names)), positions)
+    for position in np.flatnonzero(ignored).tolist():
+        codes, distinct = source.factorize(position)
+        kinds[position] = _kind_aside(source, position, names[position], distinct)
         holes[:, position] = codes < 0
         keys = keys * np.uint64(0x9E3779B97F4A7C15) + fingerprints(codes[:, None])
     missing = holes.sum(axis=0)
-    facts = (part.tolist() for part in (kinds, missing, missing / len(holes), infinite, constant))
+    parts = kinds, missing, missing / len(holes), infinite, constant, ignored
+    facts = (part.tolist() for part in parts)
     columns = [Column(*column) for column in zip(names, *facts, strict=True)]
     return Survey(names, columns, holes, table, positions, table_keys, keys, label)

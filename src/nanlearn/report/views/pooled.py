@@ -2,7 +2,7 @@
 
 from nanlearn.evaluate.pooling import Pooled
 from nanlearn.report.summary import PAGE_ROWS, Grid, Note, Report, Section
-from nanlearn.report.text import methods
+from nanlearn.report.views.wording import methods
 
 
 def describe(result: Pooled) -> Report:
@@ -29,5 +29,8 @@ def describe(result: Pooled) -> Report:
         "Pooled estimates",
         {"Draws": str(result.n_draws)},
         [Section("Estimates", blocks)],
-        methods(f"We combined estimates from {result.n_draws} imputed tables by Rubin's rules."),
+        methods(
+            f"We combined estimates from {result.n_draws} imputed tables by Rubin's rules.",
+            seed=None,
+        ),
     )
