@@ -32,7 +32,7 @@ def _edges(cells: Floats) -> Floats:
 
 
 @dataclass(frozen=True, eq=False)
-class Bins(Part, name="bins"):
+class Bins(Part, name="histogram-bins"):
     """A cell's bin is how many of its column's `edges` it exceeds. Unused edges are infinite.
 
     The levels of a `nominal` column have no order. If they outnumber the bins, the edges set

@@ -1,0 +1,93 @@
+"""A Gaussian of low rank plus noise, for tables too wide for a covariance matrix."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from nanlearn.impute.low_rank import leading_directions
+from nanlearn.table.design import Design
+from nanlearn.table.part import Part, require_array
+from nanlearn.table.schema import Floats
+
+_MOST_FACTORS = 48
+_ROWS_PER_FACTOR = 3  # Far fewer factors than rows, so that they do not spell the rows out.
+
+
+@dataclass(frozen=True, eq=False)
+class Factors(Part, name="factors"):
+    """A row is `loadings` (d, r) times standard normal scores, plus `noise` (d) of that variance.
+
+    Scores are estimated with the penalty `ridge`.
+    """
+
+    loadings: Floats
+    noise: Floats
+    ridge: float
+
+    @classmethod
+    def learn(cls, rows: Floats, n_iter: int) -> "Factors":
+        """Regularised iterative principal components (Josse and Husson, 2012) of centred rows."""
+        (count, width), holes = rows.shape, np.flatnonzero(np.isnan(rows))
+        rank = max(1, min(_MOST_FACTORS, min(count, width) // _ROWS_PER_FACTOR))
+        filled = rows.copy()
+        filled.ravel()[holes] = 0.0
+        for _ in range(n_iter if len(holes) else 1):
+            directions = leading_directions(filled, rank)
+            scores = filled @ directions
+            squares, total = (scores**2).sum(axis=0), np.vdot(filled, filled)
+            rest = max((total - squares.sum()) / max(1, min(count, width) - rank), 1e-9 * total)
+            kept = 1 - rest / np.maximum(squares, rest)
+            fitted = (scores * kept) @ directions.T
+            filled.ravel()[holes] = fitted.ravel()[holes]
+        filled -= fitted
+        seen = count - np.bincount(holes % width, minlength=width)
+        freedom = np.maximum(seen - kept.sum(), 1) * max(1 - kept.sum() / width, 0.5)
+        noise = np.einsum("ij,ij->j", filled, filled) / freedom
+        return cls(directions * np.sqrt(kept * squares / count), noise, float(rest / count))
+
+    def refit(self, rows: Floats, design: Design, n_iter: int) -> "Factors":
+        """The model of other rows. Nothing is carried over, so it takes twice the iterations."""
+        return self.learn(rows, 2 * n_iter)
+
+    @cached_property
+    def _precision(self) -> Floats:
+        return self.loadings.T @ self.loadings + self.ridge * np.eye(self.loadings.shape[1])
+
+    def _posteriors(self, rows: Floats) -> Iterator[tuple[Floats, Floats, Floats, Floats]]:
+        """For each row: its holes, their loadings, and its scores' mean and scaled precision."""
+        missing = np.isnan(rows)
+        for mask, pull in zip(missing, np.where(missing, 0.0, rows) @ self.loadings, strict=True):
+            holes = mask.nonzero()[0]
+            loadings = self.loadings.take(holes, axis=0)
+            precision = self._precision - loadings.T @ loadings
+            yield holes, loadings, np.linalg.solve(precision, pull), precision
+
+    def expect(self, rows: Floats) -> Floats:
+        """`rows` with conditional means in their holes."""
+        filled = rows.copy()
+        for row, (holes, loadings, scores, _) in zip(filled, self._posteriors(rows), strict=True):
+            row[holes] = loadings @ scores
+        return filled
+
+    def draw(self, rows: Floats, design: Design, n_draws: int, rng: np.random.Generator) -> Floats:
+        """Copies of `rows` with drawn holes. All rows use the same random numbers."""
+        draws = np.tile(rows, (n_draws, 1, 1))
+        shocks = rng.normal(size=(self.loadings.shape[1], n_draws)) * np.sqrt(self.ridge)
+        for i, (holes, loadings, scores, precision) in enumerate(self._posteriors(rows)):
+            spread = np.linalg.solve(np.linalg.cholesky(precision).T, shocks)
+            draws[:, i, holes] = (loadings @ (scores[:, None] + spread)).T
+        noise = rng.normal(size=(n_draws, 1, len(design))) * np.sqrt(self.noise)
+        draws += np.where(design.level < 0, noise, 0.0)
+        for j in np.flatnonzero(design.n_levels).tolist():
+            block = slice(design.starts[j], design.starts[j + 1])
+            mass = np.maximum(draws[..., block] + design.centre[block], 0.0).cumsum(axis=-1)
+            chance = rng.random((n_draws, 1, 1)) * (mass[..., -1:] if mass.shape[-1] > 1 else 1.0)
+            draws[..., block] = np.diff(chance < mass, prepend=False) - design.centre[block]
+        return draws
+
+    def require_width(self, width: int) -> None:
+        """Refuse a loaded model that is not over `width` columns."""
+        require_array(self.loadings, "loadings", np.float64, width, None)
+        require_array(self.noise, "noise", np.float64, width)

@@ -1,0 +1,140 @@
+"""Filling from an average of Gaussian mixtures."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from nanlearn.errors import require
+from nanlearn.impute.base import Imputer
+from nanlearn.impute.factors import Factors
+from nanlearn.impute.mixture_average import MixtureAverage, microseconds
+from nanlearn.impute.sampling import sample_rows
+from nanlearn.kernels.threads import blocks, thread_map
+from nanlearn.table.design import Design
+from nanlearn.table.schema import Floats, Table
+from nanlearn.table.settings import draw_seed, whole
+from nanlearn.table.target import Target
+
+MOST_LEVELS = 16
+_MOST_ROWS, _MOST_CELLS = 20_000, 10_000_000
+_ALWAYS_FULL, _NEVER_FULL = 64, 400
+_ROW_MICROSECONDS = 60
+_BLOCK_CELLS = 1 << 17
+
+
+def training_rows(table: Table, seed: int, most: int = _MOST_ROWS) -> Table:
+    """A sample of the table that bounds the time and memory of a fit."""
+    return sample_rows(table, min(most, max(200, _MOST_CELLS // len(table.schema))), seed)
+
+
+def suits_covariances(rows: Floats) -> bool:
+    """Whether there are columns few enough, and rows enough, for full covariance matrices."""
+    return rows.shape[1] <= min(_NEVER_FULL, max(_ALWAYS_FULL, len(rows)))
+
+
+def affordable(sizes: Sequence[int], rows: Floats) -> list[int]:
+    """The smallest of these mixture sizes that fit a row's budget; else one Gaussian."""
+    fitting = np.cumsum(sizes) * microseconds(rows) <= _ROW_MICROSECONDS
+    return list(sizes[: fitting.sum()]) or [1]
+
+
+def row_blocks(count: int, width: int) -> list[slice]:
+    """Blocks of rows that are worth a thread, and whose working copies stay small."""
+    return blocks(count, max(8, _BLOCK_CELLS // width))
+
+
+class MixtureImputer(Imputer):
+    """Fill with conditional means, averaged over Gaussian mixtures of 1, 2, 4... components.
+
+    Skewed numbers are first made more nearly normal, categories enter as indicators, and each
+    covariance is shrunk to the pooled one. A table of over 400 columns, or of over 64 that has
+    fewer rows than columns, gets one Gaussian of low rank instead. It learns from at most about
+    20,000 rows, and keeps none.
+
+    Parameters
+    ----------
+    max_components : int
+        Components of the largest mixture. Wide tables with many holes get fewer.
+    n_iter : int
+        Iterations of EM.
+    clip : bool
+        Keep fills inside each column's observed range.
+    categorical : list of names or positions, optional
+        Columns of numbers that are category codes.
+    random_state : int, optional
+        Seed of the components' starting places.
+    n_jobs : int, optional
+        Threads; all cores by default.
+
+    Attributes
+    ----------
+    model_ : MixtureAverage or Factors
+        The joint distribution of the columns of `design_`.
+    """
+
+    _rules = {"max_components": whole(1, 256), "n_iter": whole(1)}
+
+    def __init__(
+        self,
+        max_components: int = 8,
+        *,
+        n_iter: int = 8,
+        clip: bool = True,
+        categorical: Any = None,
+        random_state: Any = None,
+        n_jobs: int | None = None,
+    ) -> None:
+        self.max_components = max_components
+        self.n_iter = n_iter
+        self.clip = clip
+        self.categorical = categorical
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+
+    def _fit(self, table: Table, target: Target | None) -> None:
+        seed = draw_seed(self.random_state)
+        table = training_rows(table, seed)
+        self.design_ = Design.learn(table, max_levels=MOST_LEVELS)
+        rows = self.design_.expand(table.values)
+        self.model_: MixtureAverage | Factors
+        if not suits_covariances(rows):
+            self.model_ = Factors.learn(rows, -(-self.n_iter // 2))
+            return
+        halvings = range(int(self.max_components).bit_length())
+        sizes = affordable([self.max_components >> k for k in reversed(halvings)], rows)
+        rng = np.random.default_rng(seed)
+        self.model_ = MixtureAverage.learn(
+            rows, self.design_, sizes, self.n_iter, True, rng, self.n_jobs
+        )
+
+    def _fill(self, values: Floats) -> Floats:
+        def fill(rows: slice) -> Floats:
+            return self.design_.collapse(self.model_.expect(self.design_.expand(values[rows])))
+
+        return np.vstack(thread_map(fill, row_blocks(len(values), len(self.design_)), self.n_jobs))
+
+    def sample(self, values: Floats, n_draws: int, seed: int = 0) -> Floats:
+        """Plausible completions of encoded rows, as an array of draws by rows by columns.
+
+        Holes are drawn jointly from their conditional distribution, and are valid cells. A row's
+        draws depend on that row and `seed` alone, so they are not independent between rows:
+        for multiple imputation use `MultipleImputer`.
+        """
+        self._require_fitted()
+        draws = np.tile(self.typical_, (n_draws, len(values), 1))
+        if len(self.varying_):
+            design = self.design_
+            rows = design.expand(values.take(self.varying_, axis=1))
+            for block in blocks(len(rows), max(1, 8 * _BLOCK_CELLS // (n_draws * len(design)))):
+                drawn = self.model_.draw(rows[block], design, n_draws, np.random.default_rng(seed))
+                cells = design.collapse(drawn.reshape(-1, len(design)))
+                draws[:, block, self.varying_] = cells.reshape(*drawn.shape[:2], -1)
+        np.clip(draws, self.low_, self.high_, out=draws)
+        np.rint(draws, out=draws, where=self.schema_.integer)
+        np.copyto(draws, values, where=values == values)
+        return draws
+
+    def _check_method(self, n_levels: Any) -> None:
+        require(np.array_equal(self.design_.n_levels, n_levels), "design")
+        self.model_.require_width(len(self.design_))
