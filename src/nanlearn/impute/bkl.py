@@ -110,7 +110,7 @@ class BKLImputer(Imputer):
     def _search(self, table: Table, target: Target, filled: Floats) -> None:
         """Put the bees' fills into `filled`."""
         seed = draw_seed(self.random_state)
-        n_rows, n_columns = self._searched_shape(np.count_nonzero(target.codes >= 0), table)
+        n_rows, n_columns = self._searched_shape(int(np.sum(target.codes >= 0)), table)
         train, test = _split(target, n_rows, seed)
         part, codes = table.take(train), target.codes[train]
         summary = summarize(part)

@@ -1,11 +1,17 @@
 """Fuzzy c-means on a centred matrix with holes."""
 
+from dataclasses import dataclass, replace
+
 import numpy as np
 
+from nanlearn.kernels.centres import add_distances, add_sums
 from nanlearn.kernels.donors import sample_rows
+from nanlearn.kernels.threads import blocks, thread_map
 from nanlearn.table.schema import Floats
 
 _SAMPLE_ROWS = 2_000
+_SAMPLE_TOLERANCE = 3e-3
+_BLOCK_ROWS = 10_000
 _MOST_ROWS = 200_000
 
 
@@ -21,64 +27,72 @@ def spread_out_rows(rows: Floats, count: int, rng: np.random.Generator) -> list[
     return chosen
 
 
-class _Rows:
-    """Rows laid out so that distances and centres over observed cells are each one product."""
-
-    def __init__(self, design: Floats, weights: Floats) -> None:
-        width, seen = design.shape[1], design == design
-        self.terms = np.zeros((len(design), 2 * width))
-        self.known, self.weights = self.terms[:, :width], weights
-        np.copyto(self.known, design, where=seen)
-        self.terms[:, width:] = seen
-        self.squares = np.einsum("ij,ij,j->i", self.known, self.known, weights)
-
-    def memberships(self, centres: Floats, fuzziness: float) -> Floats:
-        """A row for each cluster."""
-        factors = np.hstack([-2 * centres * self.weights, centres**2 * self.weights])
-        distances = factors @ self.terms.T
-        distances += self.squares
-        # Below this a distance is rounding noise, and counts as zero: full membership.
-        np.maximum(distances, 1e-13 * self.squares + 1e-300, out=distances)
-        shares = (distances.min(axis=0) / distances) ** (1 / (fuzziness - 1))
-        shares /= shares.sum(axis=0)
-        return shares
-
-    def update(self, centres: Floats, fuzziness: float) -> Floats:
-        totals, counts = np.hsplit(
-            self.memberships(centres, fuzziness) ** fuzziness @ self.terms, 2
-        )
-        return np.divide(totals, counts, out=centres.copy(), where=counts > 1e-200)
+def _shares(columns: Floats, weights: Floats, centres: Floats, fuzziness: float) -> Floats:
+    # From a tiny start, a zero distance gives full membership without a division by zero.
+    shares = np.full((len(centres), columns.shape[1]), 1e-300)
+    add_distances(columns, weights, centres, shares)
+    np.divide(shares.min(axis=0), shares, out=shares)
+    shares **= 1 / (fuzziness - 1)
+    shares /= shares.sum(axis=0)
+    return shares
 
 
 def memberships(design: Floats, weights: Floats, centres: Floats, fuzziness: float) -> Floats:
     """Each row's share in each cluster, by its observed columns, which count by `weights`."""
-    return _Rows(design, weights).memberships(centres, fuzziness).T
+    return _shares(design.T.copy(), weights, centres.copy(), fuzziness).T
 
 
-def fit_centres(
-    design: Floats,
-    weights: Floats,
-    count: int,
-    fuzziness: float,
-    max_iter: int,
-    tol: float,
-    seed: int,
-) -> tuple[Floats, int]:
-    """Up to `count` centres, and how many updates the whole table took.
+@dataclass(frozen=True)
+class CMeans:
+    """The settings of a fit. `weights` says how much each column counts in distances."""
 
-    A long table starts from the centres of a sample of its rows.
-    """
-    rows = _Rows(design[sample_rows(len(design), _MOST_ROWS)], weights)
-    if len(design) > 2 * _SAMPLE_ROWS:
+    weights: Floats
+    count: int
+    fuzziness: float
+    max_iter: int
+    tol: float
+    seed: int
+    n_jobs: int | None = None
+
+    def fit(self, design: Floats) -> tuple[Floats, int]:
+        """Up to `count` centres, and how many updates they took.
+
+        A long table starts from the centres of a sample of its rows, and a very long one is cut.
+        """
         sample = design[sample_rows(len(design), _SAMPLE_ROWS)]
-        centres, _ = fit_centres(sample, weights, count, fuzziness, max_iter, tol, seed)
-    else:
-        first = spread_out_rows(rows.known * np.sqrt(weights), count, np.random.default_rng(seed))
-        # A centre exactly on a row would own it outright, and in many columns never leave it.
-        centres = 0.5 * rows.known[first]
-    spread = np.sqrt(np.einsum("ij,ij->j", rows.known, rows.known) / len(rows.known))
-    for iteration in range(1, max_iter + 1):
-        centres, before = rows.update(centres, fuzziness), centres
-        if (np.abs(centres - before) <= tol * spread).all():
-            return centres, iteration
-    return centres, max_iter
+        known = np.where(np.isnan(sample), 0.0, sample)
+        if len(design) > 2 * _SAMPLE_ROWS:
+            centres, _ = replace(self, tol=max(self.tol, _SAMPLE_TOLERANCE)).fit(sample)
+        else:
+            rng = np.random.default_rng(self.seed)
+            first = spread_out_rows(known * np.sqrt(self.weights), self.count, rng)
+            # A centre exactly on a row would own it outright, and in many columns never leave it.
+            centres = np.ascontiguousarray(0.5 * known[first])
+        if len(design) > _MOST_ROWS:
+            design = design[sample_rows(len(design), _MOST_ROWS)]
+        parts = [design[rows].T.copy() for rows in blocks(len(design), _BLOCK_ROWS)]
+        spread = np.sqrt(np.mean(known**2, axis=0))
+        return self._settle(parts, centres, np.where(spread > 0, self.tol * spread, np.inf))
+
+    def _settle(self, parts: list[Floats], centres: Floats, small: Floats) -> tuple[Floats, int]:
+        # Plain updates crawl along flat valleys, so each starts ahead of the last, in the
+        # direction of travel, until an update points back (Nesterov's momentum with restarts).
+        ahead, streak = centres, 0
+        for iteration in range(1, self.max_iter + 1):
+            updated = self._update(parts, ahead)
+            step, travel = updated - ahead, updated - centres
+            if (np.abs(step) <= small).all():
+                return updated, iteration
+            streak = streak + 1 if np.vdot(step, travel) > 0 else 0
+            centres, ahead = updated, updated + streak / (streak + 3) * travel
+        return centres, self.max_iter
+
+    def _update(self, parts: list[Floats], centres: Floats) -> Floats:
+        def sums(columns: Floats) -> Floats:
+            pulls = _shares(columns, self.weights, centres, self.fuzziness) ** self.fuzziness
+            result = np.zeros((2, *centres.shape))
+            add_sums(columns, pulls, *result)
+            return result
+
+        totals, masses = np.sum(thread_map(sums, parts, self.n_jobs), axis=0)
+        return np.divide(totals, masses, out=centres.copy(), where=masses > 1e-200)

@@ -7,8 +7,9 @@ import numpy as np
 
 from nanlearn.errors import require
 from nanlearn.impute.base import NumericImputer
-from nanlearn.impute.cmeans import fit_centres, memberships
+from nanlearn.impute.cmeans import CMeans, memberships
 from nanlearn.kernels.donors import sample_rows
+from nanlearn.kernels.threads import thread_map
 from nanlearn.table.part import require_array
 from nanlearn.table.schema import Floats
 from nanlearn.table.settings import draw_seed, number, whole
@@ -47,6 +48,8 @@ class FCMImputer(NumericImputer):
         Columns of numbers that are category codes.
     random_state : int, optional
         Seed for the first centres and the hidden cells.
+    n_jobs : int, optional
+        Threads. All cores by default.
 
     Attributes
     ----------
@@ -76,6 +79,7 @@ class FCMImputer(NumericImputer):
         clip: bool = True,
         categorical: Any = None,
         random_state: Any = None,
+        n_jobs: int | None = None,
     ) -> None:
         self.n_clusters = n_clusters
         self.fuzziness = fuzziness
@@ -85,6 +89,7 @@ class FCMImputer(NumericImputer):
         self.clip = clip
         self.categorical = categorical
         self.random_state = random_state
+        self.n_jobs = n_jobs
 
     @property
     def cluster_centers_(self) -> Floats:
@@ -100,9 +105,9 @@ class FCMImputer(NumericImputer):
     def _fit_numbers(self, design: Floats) -> None:
         seed, weights = draw_seed(self.random_state), self._column_weights()
         count, self.fuzziness_ = self._tune(design, weights, seed)
-        self.centres_, self.n_iter_ = fit_centres(
-            design, weights, count, self.fuzziness_, self.max_iter, self.tol, seed
-        )
+        self.centres_, self.n_iter_ = CMeans(
+            weights, count, self.fuzziness_, self.max_iter, self.tol, seed, self.n_jobs
+        ).fit(design)
         self.n_clusters_ = len(self.centres_)
 
     def _tune(self, design: Floats, weights: Floats, seed: int) -> tuple[int, float]:
@@ -121,11 +126,11 @@ class FCMImputer(NumericImputer):
         tol = max(self.tol, _TUNING_TOLERANCE)
 
         def error(setting: tuple[int, float]) -> float:
-            centres, _ = fit_centres(holey, weights, *setting, self.max_iter, tol, seed)
+            centres, _ = CMeans(weights, *setting, self.max_iter, tol, seed).fit(holey)
             filled = memberships(holey, weights, centres, setting[1]) @ centres
             return float(np.sum((filled - truth)[hidden] ** 2))
 
-        return min(settings, key=error)
+        return settings[int(np.argmin(thread_map(error, settings, self.n_jobs)))]
 
     def _fill_numbers(self, design: Floats) -> Floats:
         weights = self._column_weights()

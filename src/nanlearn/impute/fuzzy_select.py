@@ -43,7 +43,7 @@ class FuzzySelectImputer(FCMImputer):
     random_state : int, optional
         Seed for the selection and the clusters.
     n_jobs : int, optional
-        Threads for the selection. All cores by default.
+        Threads. All cores by default.
 
     Attributes
     ----------
@@ -85,11 +85,11 @@ class FuzzySelectImputer(FCMImputer):
             clip=clip,
             categorical=categorical,
             random_state=random_state,
+            n_jobs=n_jobs,
         )
         self.selection = selection
         self.selector = selector
         self.drop_unselected = drop_unselected
-        self.n_jobs = n_jobs
 
     def _learn(self, encoded: Encoded, y: Any, groups: Any) -> Floats | None:
         self.selected_: Ints = np.arange(len(self.schema_))

@@ -19,17 +19,18 @@ from nanlearn.table.target import Target
 
 _FEWEST_NEIGHBORS = 3
 _MOST_CLUSTERS = 128
-_WIDEST = 64  # Past this many columns the layers stop growing, so their cost stays linear.
+_WIDEST = 64  # Past this many columns the layers stop growing.
+_MOST_INPUTS = 2_000
 _RADIUS_ROWS = 1_000
 
 
 class SAICIImputer(ClusteredImputer):
     """Stacked autoencoder, incremental clustering, then weighted neighbours (SAICI).
 
-    Rows, scaled from 0 to 1 and with -1 in their holes, are encoded by two sigmoid layers. In one
-    pass, each code joins the first cluster whose founder is near, or founds one. A hole is filled
-    from the nearest members of the row's cluster, by `KNNImputer`'s distance. It needs no PyTorch.
-    The model keeps training rows.
+    Rows, scaled from 0 to 1 and with a constant in their holes, are encoded by two sigmoid layers.
+    In one pass, each code joins the first cluster whose founder is near, or founds one. A hole is
+    filled from the nearest members of the row's cluster, by `KNNImputer`'s distance. It needs no
+    PyTorch. Of a very wide table it encodes 2,000 columns. The model keeps training rows.
 
     Parameters
     ----------
@@ -37,8 +38,11 @@ class SAICIImputer(ClusteredImputer):
         The share of the cluster's donors that a hole draws on, though never fewer than 3.
     max_neighbors : int, default=30
         The most donors for a hole.
-    radius : float, default=0.5
+    radius : float, default=1.0
         A cluster's reach, as a share of the median distance between codes.
+    hole_value : float, optional
+        What the encoder sees in a hole: the column's mean by default. With a value such as -1,
+        rows tend to cluster by which holes they have, and so away from their donors.
     n_steps : int, default=300
         Training steps of the autoencoder, each on 64 rows.
     max_donors : int or None, default=100000
@@ -64,6 +68,7 @@ class SAICIImputer(ClusteredImputer):
         "neighbor_share": number(0, 1),
         "max_neighbors": whole(1),
         "radius": number(0, exclusive=True),
+        "hole_value": number(-10, 10) | NONE,
         "n_steps": whole(1),
         "max_donors": whole(1) | NONE,
     }
@@ -73,7 +78,8 @@ class SAICIImputer(ClusteredImputer):
         neighbor_share: float = 0.1,
         *,
         max_neighbors: int = 30,
-        radius: float = 0.5,
+        radius: float = 1.0,
+        hole_value: float | None = None,
         n_steps: int = 300,
         max_donors: int | None = MAX_DONORS,
         clip: bool = True,
@@ -84,6 +90,7 @@ class SAICIImputer(ClusteredImputer):
         self.neighbor_share = neighbor_share
         self.max_neighbors = max_neighbors
         self.radius = radius
+        self.hole_value = hole_value
         self.n_steps = n_steps
         self.max_donors = max_donors
         self.clip = clip
@@ -93,11 +100,13 @@ class SAICIImputer(ClusteredImputer):
 
     def _fit(self, table: Table, target: Target | None) -> None:
         self.donors_, self.design_ = learn_donors(table, self.max_donors), Design.learn(table)
+        self.encoded_ = sample_rows(len(self.design_), _MOST_INPUTS)
         rng = np.random.default_rng(draw_seed(self.random_state))
         inputs = self._inputs(self.donors_.values)
+        seen = self.donors_.observed[:, self.design_.column[self.encoded_]]
         width = min(inputs.shape[1], _WIDEST)
         widths = [ceil(3 * width / 4), ceil(width / 2)]
-        self.layers_ = train_encoder(inputs, inputs >= 0, widths, self.n_steps, rng)
+        self.layers_ = train_encoder(inputs, seen, widths, self.n_steps, rng)
         codes = activations(self.layers_, inputs)[-1]
         self.centres_ = cluster_means(codes, follow_leaders(codes, self._reach(codes), rng))
         self.labels_ = nearest_centres(codes, self.centres_)
@@ -108,9 +117,14 @@ class SAICIImputer(ClusteredImputer):
 
     def _inputs(self, values: Floats) -> Floats:
         design, metric = self.design_, self.donors_.metric
-        raw = design.expand(values) * design.scale + design.centre
+        centred = design.expand(values)
+        holes = np.isnan(centred)
+        raw = np.where(holes, 0.0, centred) * design.scale + design.centre
         scaled = (raw - metric.centre[design.column]) / metric.unit[design.column]
-        return np.nan_to_num(scaled.clip(0, 1), copy=False, nan=-1.0)
+        scaled.clip(0, 1, out=scaled)
+        if self.hole_value is not None:
+            scaled[holes] = self.hole_value
+        return scaled[:, self.encoded_]
 
     def _assign(self, values: Floats) -> Ints:
         return nearest_centres(activations(self.layers_, self._inputs(values))[-1], self.centres_)
@@ -122,7 +136,8 @@ class SAICIImputer(ClusteredImputer):
     def _check_method(self, n_levels: Any) -> None:
         super()._check_method(n_levels)
         require(np.array_equal(self.design_.n_levels, n_levels), "design")
-        width = len(self.design_)
+        require_array(self.encoded_, "columns", np.int64, None, within=(0, len(self.design_)))
+        width = len(self.encoded_)
         for layer in self.layers_:
             require_array(layer, "layers", np.float64, width + 1, None)
             width = layer.shape[1]

@@ -9,6 +9,7 @@ from nanlearn.table.schema import Floats
 METHODS = ("yang-wang", "luukka", "pca")
 _MOST_DIRECTIONS = 64
 _KEPT_VARIANCE = 0.8
+_MOST_COMPONENTS = 8
 
 
 def fuzzy_components(rows: Floats, nonlinear: bool) -> Floats:
@@ -66,5 +67,8 @@ def score_columns(scaled: Floats, method: str) -> Floats:
     order = np.argsort(-explained, kind="stable")
     reached = np.cumsum(explained[order]) / explained.sum()
     kept = order[: np.searchsorted(reached, _KEPT_VARIANCE) + 1]
-    weighted = np.abs(loadings[:, kept]) @ explained[kept]
-    return np.divide(weighted, lengths, out=np.zeros(len(varies)), where=varies)
+    correlations = np.abs(loadings[:, kept]) / np.where(varies, lengths, np.inf)[:, None]
+    if len(kept) <= _MOST_COMPONENTS:
+        return correlations @ explained[kept]
+    # Over many components, a noise column's chance correlations would outweigh one real one.
+    return correlations[:, :_MOST_COMPONENTS] ** 2 @ explained[kept[:_MOST_COMPONENTS]]

@@ -1,0 +1,118 @@
+"""kNN, fuzzy c-means and SMOTE beside their peers, and the neighbour methods on large tables."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn import impute
+from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import balanced_accuracy_score
+
+from benchmarks.harness import Section, Setup, hidden_rmse, speed_row, synthetic, timed
+from benchmarks.memory import size_row
+from benchmarks.peers.r import impute_in_r
+from nanlearn import SMOTE, BKLImputer, FCMImputer, KNNImputer
+from nanlearn.impute.fcm import CLUSTER_COUNTS, FUZZINESS
+
+# e1071 takes no holes, so it clusters the mean-filled table. It tunes as we do, on 2,000 rows.
+_CMEANS = """
+fill <- function(X, centres, m) {{
+  holes <- is.na(X)
+  X[holes] <- colMeans(X, na.rm = TRUE)[col(X)[holes]]
+  fit <- cmeans(X, centres, m = m)
+  X[holes] <- (fit$membership %*% fit$centers)[holes]
+  X
+}}
+grid <- expand.grid(centres = c({counts}), m = c({fuzziness}))
+best <- 1
+if (nrow(grid) > 1) {{
+  truth <- X[sample(nrow(X), min(nrow(X), 2000)), ]
+  holey <- replace(truth, runif(length(truth)) < 0.1, NA)
+  error <- function(centres, m) sum((fill(holey, centres, m) - truth)^2, na.rm = TRUE)
+  best <- which.min(mapply(error, grid$centres, grid$m))
+}}
+fill(X, grid$centres[best], grid$m[best])
+"""
+
+
+def _shape(table: Any) -> str:
+    return f"{table.shape[0]:,} x {table.shape[1]}"
+
+
+def _errors(full: Any, holey: Any, *fills: Any) -> str:
+    return "RMSE " + " / ".join(f"{hidden_rmse(full, holey, filled):.3f}" for filled in fills)
+
+
+def _knn_row(full: Any, holey: Any) -> dict[str, Any]:
+    KNNImputer().fit_transform(holey[:100])
+    ours, filled = timed(lambda: KNNImputer().fit_transform(holey), budget=3)
+    theirs, peer_filled = timed(lambda: impute.KNNImputer().fit_transform(holey))
+    quality = _errors(full, holey, filled, peer_filled)
+    return speed_row(f"kNN, {_shape(full)}", ours, "scikit-learn KNNImputer", theirs, 40, quality)
+
+
+def _fcm_row(name: str, counts: Any, fuzziness: Any, full: Any, holey: Any) -> dict[str, Any]:
+    imputer = FCMImputer(counts, fuzziness, random_state=0)
+    imputer.fit_transform(holey[:100])
+    ours, filled = timed(lambda: imputer.fit_transform(holey))
+    code = _CMEANS.format(
+        counts=", ".join(map(str, counts)), fuzziness=", ".join(map(str, fuzziness))
+    )
+    theirs, peer_filled = impute_in_r("e1071", code, holey)
+    quality = _errors(full, holey, filled, peer_filled)
+    return speed_row(f"FCM, {name}, {_shape(full)}", ours, "e1071 cmeans", theirs, 10, quality)
+
+
+def _smote_row(rows: int) -> dict[str, Any]:
+    from imblearn.over_sampling import SMOTENC
+
+    full = synthetic(2 * rows, 21, holes=0)[0]
+    labels = full[:, 20] > np.quantile(full[:, 20], 0.9)
+    frame = pd.DataFrame(full[:, :20]).add_prefix("x")
+    nominal = list(frame.columns[15:])
+    frame = frame.assign(**{name: pd.qcut(frame[name], 4, labels=[*"abcd"]) for name in nominal})
+
+    def measure(resampler: Any) -> tuple[float, float]:
+        seconds, (X, y) = timed(lambda: resampler.fit_resample(frame[:rows], labels[:rows]), 3)
+        predicted = LogisticRegression().fit(pd.get_dummies(X), y).predict(held_out)
+        return seconds, balanced_accuracy_score(labels[rows:], predicted)
+
+    held_out = pd.get_dummies(frame[rows:])
+    ours, accuracy = measure(SMOTE(random_state=0))
+    theirs, peer_accuracy = measure(SMOTENC(nominal, random_state=0))
+    quality = f"balanced accuracy {accuracy:.3f} / {peer_accuracy:.3f}"
+    work = f"SMOTE, {_shape(frame[:rows])}"
+    return speed_row(work, ours, "imbalanced-learn SMOTENC", theirs, 2, quality)
+
+
+def run(setup: Setup) -> list[Section]:
+    full, holey, _ = synthetic(setup.size(20_000, 500), 30)
+    speed = [
+        _knn_row(full, holey),
+        _fcm_row("c = 3, m = 1.5", [3], [1.5], full, holey),
+        _fcm_row("tuned", CLUSTER_COUNTS, FUZZINESS, full, holey),
+        _smote_row(setup.size(50_000, 500)),
+    ]
+    genes = setup.size(55_000, 100)
+    size = [
+        size_row(KNNImputer(), setup.size(100_000, 500), 30, most_gb=1),
+        size_row(KNNImputer(), 150, genes, most_gb=2, most_seconds=60),
+        size_row(BKLImputer(random_state=0), 150, genes, most_gb=2, most_seconds=60),
+    ]
+    return [
+        Section(
+            "Neighbour methods: speed",
+            "Warm `fit_transform` on a synthetic table with 20% holes; RMSE is over those cells, in "
+            "standard deviations. e1071 clusters the mean-filled table, and tunes over the same "
+            "grid on as many rows. SMOTE evens out a 10% class in a table with five categories and, "
+            "since SMOTENC takes none, no holes; its quality is that of a logistic regression on "
+            "held-out rows.",
+            speed,
+        ),
+        Section(
+            "Neighbour methods: size",
+            "`fit_transform` with 20% holes, in a fresh process. The peak includes the interpreter, "
+            "the table and its true values.",
+            size,
+        ),
+    ]
