@@ -29,13 +29,14 @@ def _with_steps(dense: Any, curved: Ints) -> Any:
 
 
 def _waves(dense: Any, frequencies: Any) -> Any:
-    phases = dense @ frequencies
-    return np.hstack([np.cos(phases), np.sin(phases)])
+    # Only in float32 are sines vectorised. Sums keep the precision of `dense`.
+    phases = (dense @ frequencies).astype(np.float32, copy=False)
+    return np.concatenate([np.cos(phases), np.sin(phases)], axis=1, dtype=dense.dtype)
 
 
 @dataclass(frozen=True, eq=False)
 class Additive(Part, name="blend_additive"):
-    """A line in every dense column, plus a curve made of smooth steps in those that are `curved`."""
+    """A line in every dense column, plus a curve of smooth steps in those that are `curved`."""
 
     curved: Ints
     coefficients: Floats

@@ -52,7 +52,7 @@ class Network(Part, name="blend_network"):
 
 
 def network(training: Training) -> Iterator[Network]:
-    """The running average of AdamW's weights (Loshchilov and Hutter, 2019), after ever more steps."""
+    """The running average of the weights under AdamW, after ever more steps."""
     rng, rows = training.rng(), training.table_rows
     units, batch = (128, 256) if rows > _TALL else (64, 128)
     dense, target = training.dense(_MOST_CELLS // len(training.source))

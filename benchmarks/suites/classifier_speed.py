@@ -1,0 +1,75 @@
+"""How fast `AutoClassifier` fits and predicts, beside CatBoost."""
+
+import time
+from typing import Any
+
+import pandas as pd
+
+from benchmarks.harness import Section, Setup, duration, speed_row, synthetic, timed
+from benchmarks.peers.classifiers import catboost_model, for_catboost, load_coded, outer_folds
+from benchmarks.tables import catalogue
+from nanlearn import AutoClassifier
+
+# CatBoost takes minutes on each table that is wider than this.
+MOST_COLUMNS = 100
+ONE_ROW = ("chronic", "hepatitis", "wdbc", "adult")
+BATCH_ROWS = 300_000
+
+
+def once(work: Any, *arguments: Any) -> tuple[float, Any]:
+    start = time.perf_counter()
+    result = work(*arguments)
+    return time.perf_counter() - start, result
+
+
+def predictions(table: str, ours: Any, theirs: Any, X: pd.DataFrame, batch: int) -> dict[str, str]:
+    row, rows = X.iloc[[0]], X.sample(batch, replace=True, random_state=0)
+    their_row, their_rows = for_catboost(row), for_catboost(rows)
+    return {
+        "Table": table,
+        "One row, nanlearn": duration(timed(lambda: ours.predict_proba(row), 0.3)[0]),
+        "One row, CatBoost": duration(timed(lambda: theirs.predict_proba(their_row), 0.3)[0]),
+        "Batch, nanlearn": duration(once(ours.predict_proba, rows)[0]),
+        "Batch, CatBoost": duration(once(theirs.predict_proba, their_rows)[0]),
+    }
+
+
+def run(setup: Setup) -> list[Section]:
+    entries = {"hepatitis": {"columns": 0}} if setup.quick else catalogue(setup.data)
+    wide = sorted(name for name, entry in entries.items() if entry["columns"] > MOST_COLUMNS)
+    _, holey, labels = synthetic(60, 4)
+    AutoClassifier().fit(holey, labels)  # Compiles the kernels.
+    batch, fits, predicts, totals = setup.size(BATCH_ROWS, 1000), [], [], [0.0, 0.0]
+    for table in sorted(entries):
+        X, y = load_coded(setup.data, table)
+        train = outer_folds(y)[0][0]
+        X, y = X.iloc[train], y[train]
+        our_time, ours = once(AutoClassifier(random_state=0).fit, X, y)
+        shape = f"{len(X):,} x {X.shape[1]:,}"
+        fits.append({"Table": table, "Shape": shape, "nanlearn": duration(our_time)})
+        if table in wide:
+            continue
+        their_time, theirs = once(catboost_model, X, y)
+        fits[-1] |= {"CatBoost": duration(their_time), "Faster by": f"{their_time / our_time:.1f}x"}
+        totals = [totals[0] + our_time, totals[1] + their_time]
+        if table in ONE_ROW:
+            predicts.append(predictions(table, ours, theirs, X, batch))
+    total = speed_row(f"Fit {len(entries) - len(wide)} tables", totals[0], "CatBoost", totals[1], 3)
+    del total["Quality, ours / peer's"]
+    return [
+        Section(
+            "AutoClassifier's time to fit",
+            "One fit on four fifths of each public table, both at their defaults on all cores. "
+            "nanlearn's time includes its inner cross-validation. CatBoost is too slow on tables "
+            f"of over {MOST_COLUMNS} columns for this suite, so the total leaves out "
+            f"{', '.join(wide) or 'none'}.",
+            [total],
+        ),
+        Section("Time to fit each table", "From the same runs.", fits),
+        Section(
+            "AutoClassifier's time to predict",
+            f"From a pandas frame of one row (the target is 1 ms) or of {batch:,}. CatBoost's "
+            "frame is prepared beforehand, as it refuses holes in categories.",
+            predicts,
+        ),
+    ]
