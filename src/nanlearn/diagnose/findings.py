@@ -9,6 +9,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, NamedTuple
 
+from nanlearn.diagnose.codes import Code
 from nanlearn.diagnose.label import Label
 from nanlearn.diagnose.patterns import SIGNIFICANCE
 from nanlearn.diagnose.phrases import count, p_value, share
@@ -34,7 +35,17 @@ class Finding(NamedTuple):
 
 
 def _some(names: list[str]) -> str:
+    if 1 < len(names) <= _NAMED:
+        return f"{listing(names[:-1])} and {names[-1]!r}"
     return listing(names, _NAMED)
+
+
+def _declare(codes: list[Code]) -> str:
+    """The options that make one value a hole. A zero or a 9 is often data in other columns."""
+    if codes[1:] and codes[0].value <= -99:
+        return f"--na {codes[0].value:.12g}"
+    options = ["--na " + shlex.quote(f"{code.column}={code.value:.12g}") for code in codes[:_NAMED]]
+    return " ".join(options) + (" and so on" if codes[_NAMED:] else "")
 
 
 def _cells(found: "Inspection") -> Iterator[Finding]:
@@ -45,12 +56,10 @@ def _cells(found: "Inspection") -> Iterator[Finding]:
     for value in commonest[:_NAMED]:
         codes = by_value[value]
         cells = count(sum(code.rows for code in codes), "cell")
-        option = "--na " + shlex.quote(f"{codes[0].column}={value:g}")
         yield Finding(
-            f"The number {value:g} looks like a code for a missing value in "
+            f"The number {value:.12g} looks like a code for a missing value in "
             f"{_some([code.column for code in codes])} ({cells}).",
-            f"If {value:g} means 'not measured', declare it ({option}"
-            f"{', and so for each column' if codes[1:] else ''}) and inspect again.",
+            f"If {value:.12g} means 'not measured', say so ({_declare(codes)}) and inspect again.",
         )
     if infinite := [column for column in found.columns if column.infinite]:
         cells = count(sum(column.infinite for column in infinite), "infinite value")
@@ -68,6 +77,9 @@ def _rows(found: "Inspection") -> Iterator[Finding]:
     if found.duplicates_to_models > found.duplicate_rows:
         rows = count(found.duplicates_to_models, "duplicate row")
         fact = f"In the columns that models use, the table has {rows}."
+    if found.duplicates_to_models > 2 * found.rows / 3:
+        yield Finding(f"{fact} With few possible values, different records can look alike.")
+        return
     yield Finding(
         fact,
         "If duplicates are one record entered twice, remove them: a copy in another fold "

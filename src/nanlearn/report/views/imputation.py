@@ -10,11 +10,12 @@ from nanlearn.report.summary import PAGE_ROWS, Block, Grid, Note, Plot, Points, 
 from nanlearn.report.text import quantity
 from nanlearn.report.views.wording import methods
 
-_CATEGORIES = ("categorical", "nominal", "ordinal")
+_PLOTTED_ERRORS = 24
+_WIDE_ROWS = 20
 
 
 def _error(error: float | None, column: FilledColumn) -> str:
-    return f"{error:.0%}" if error is not None and column.kind in _CATEGORIES else quantity(error)
+    return f"{error:.0%}" if error is not None and column.kind == "categorical" else quantity(error)
 
 
 def _is_measured(result: Imputation) -> bool:
@@ -34,7 +35,7 @@ def _columns(result: Imputation) -> list[Block]:
             _error(column.expected_error, column),
             _error(column.baseline_error, column),
         )[:width]
-        for column in result.columns[:PAGE_ROWS]
+        for column in result.columns[: _WIDE_ROWS if result.columns[PAGE_ROWS:] else PAGE_ROWS]
     ]
     grid = Grid(header[:width], rows, brief=10, total=len(result.columns))
     if not _is_measured(result):
@@ -43,7 +44,14 @@ def _columns(result: Imputation) -> list[Block]:
         "Errors are measured on observed cells that were hidden: the RMSE in a number's own units, "
         "or the share of wrong categories. The last column is the error of a mean or mode."
     )
-    return [grid, Note(key, brief=True)]
+    ratios = {
+        column.name: column.expected_error / column.baseline_error
+        for column in result.columns[:_PLOTTED_ERRORS]
+        if column.expected_error is not None and column.baseline_error
+    }
+    draw = partial(charts.bars, "Expected error", ratios, "Share of a mean or mode's error", True)
+    plot = Plot("expected errors", "Below 100%, the fills beat a mean or mode.", draw)
+    return [grid, *([plot] if ratios else []), Note(key, brief=True)]
 
 
 def _cautions(result: Imputation) -> list[Block]:
@@ -72,7 +80,9 @@ def _cautions(result: Imputation) -> list[Block]:
             else "A single fill is a best guess, so analyses of it understate their uncertainty. "
             "For inference, use --draws and nanlearn.pool."
         )
-        limit = "No check on observed cells can show that the missing ones differ from them."
+        limit = (
+            "Fills assume that observed values explain the holes, which the data cannot confirm."
+        )
         blocks.append(Points([advice, limit]))
     return blocks
 
@@ -83,7 +93,7 @@ def _plot(name: str, counts: Distribution, dates: bool) -> Plot:
         draw = partial(charts.filled_levels, name, counts.levels or [], *sides)
     else:
         draw = partial(charts.filled_numbers, name, counts.edges, *sides, dates)
-    return Plot(name, "", draw)
+    return Plot(f"values of {name}", "", draw)
 
 
 def _distributions(result: Imputation) -> list[Block]:

@@ -52,7 +52,7 @@ def _columns(result: Inspection) -> Section:
     if shares := {c.name: c.missing_share for c in by_holes[:_RANKED_COLUMNS] if c.missing}:
         draw = partial(charts.bars, "Most missing", shares, "Share of rows", shares=True)
         blocks.append(Plot("missing", "", draw))
-    return Section("Columns" if whole else "Columns with most holes", blocks)
+    return Section("Columns" if whole or not shares else "Columns with most holes", blocks)
 
 
 def _listed(title: str, header: tuple[str, ...], rows: list, words: int = 1) -> Grid:
@@ -65,7 +65,7 @@ def _details(result: Inspection) -> list[Grid]:
             "Numbers that look like missing codes",
             ("Column", "Value", "Rows", "Nearest other value"),
             [
-                (code.column, f"{code.value:g}", f"{code.rows:,}", f"{code.nearest:g}")
+                (code.column, f"{code.value:.12g}", f"{code.rows:,}", f"{code.nearest:g}")
                 for code in result.suspect_codes
             ],
         ),
