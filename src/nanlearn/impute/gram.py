@@ -80,13 +80,15 @@ class GramFilling(Filling):
         self.regressors, self.matrix = regressors, matrix
         self.missing = np.ascontiguousarray(np.isnan(table.values).T).T
         self.holes = [np.flatnonzero(column) for column in self.missing.T]
-        self.gram = matrix.T @ matrix if matrix.shape[1] <= _WIDEST_GRAM else np.zeros((0, 0))
+        self.gram = np.zeros((0, 0))  # Until it is needed, which for new rows is never.
 
     def moments(self, column: int) -> Floats:
         """Sums of products of the predictors and then the column, over rows that observe it.
 
         Only the lower triangle is valid.
         """
+        if not len(self.gram) and self.matrix.shape[1] <= _WIDEST_GRAM:
+            self.gram = self.matrix.T @ self.matrix
         first, width = self.regressors.layout[column, :2].tolist()
         columns = np.concatenate([self.regressors.of(column), np.arange(first, first + width)])
         if len(self.gram) and 2 * len(self.holes[column]) < len(self.matrix):

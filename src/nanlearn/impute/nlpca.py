@@ -6,6 +6,7 @@ import numpy as np
 from scipy.optimize import minimize
 
 from nanlearn.impute.low_rank import LowRankImputer, leading_directions, split_holes
+from nanlearn.impute.sampling import sampled_rows
 from nanlearn.kernels.least_squares import masked_grams, solve_each
 from nanlearn.kernels.threads import blocks
 from nanlearn.table.part import require_array
@@ -98,7 +99,7 @@ class NLPCAImputer(LowRankImputer):
     def _fit_rank(self, design: Floats, rank: int) -> None:
         rng = np.random.default_rng(draw_seed(self.random_state))
         if len(design) > _MOST_ROWS:
-            design = design[self._sample(design, rng)]
+            design = design[sampled_rows(design, _MOST_ROWS, draw_seed(rng))]
         observed = split_holes(design)
         cells = max(observed.sum(), 1)
         spread = np.sqrt(np.vdot(design, design) / cells) or 1.0
@@ -113,15 +114,6 @@ class NLPCAImputer(LowRankImputer):
         freedom = max(cells - scores.size - output.size, cells / 10)
         self.noise_variance_ = float(max(squares / freedom, 1e-6) * spread**2)
         self.starts_ = np.vstack([np.zeros(rank), rng.standard_normal((_STARTS - 1, rank))])
-
-    @staticmethod
-    def _sample(design: Floats, rng: np.random.Generator) -> Ints:
-        """Random rows, and a few more for each column that those would seldom observe."""
-        order = rng.permutation(len(design))
-        rows = [order[:_MOST_ROWS]]
-        for column in np.flatnonzero((~np.isnan(design[rows[0]])).sum(axis=0) < 100):
-            rows.append(order[~np.isnan(design[order, column])][:100])
-        return np.unique(np.concatenate(rows))
 
     def _train(
         self, zeroed: Floats, observed: Floats, rank: int, rng: np.random.Generator

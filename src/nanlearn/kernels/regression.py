@@ -115,6 +115,18 @@ def discriminate(moments: Floats, size: int, centre: Floats, weights: Floats) ->
 
 
 @vector_kernel
+def scores(design: Floats, rows: Ints, weights: Floats) -> Floats:
+    """Each row's weighted sum. Unlike with BLAS, equal rows get equal sums."""
+    sums = np.zeros(len(rows))
+    for i in range(len(rows)):
+        row, total = rows[i], 0.0
+        for a in range(len(weights)):
+            total += weights[a] * design[row, a]
+        sums[i] = total
+    return sums
+
+
+@vector_kernel
 def predict(
     design: Floats,
     rows: Ints,
@@ -126,23 +138,23 @@ def predict(
 ) -> None:
     """Write a column's clipped prediction, or its centred class probabilities, for each row."""
     first, width, outputs, size = layout[0], layout[1], layout[3], layout[4]
-    scores = np.zeros(outputs)
+    odds = np.zeros(outputs)
     for i in range(len(rows)):
         row, top = rows[i], -np.inf
         for t in range(outputs):
             score = 0.0
             for a in range(size):
                 score += weights[t, a] * design[row, np.uint64(predictors[a])]
-            scores[t], top = score, max(top, score)
+            odds[t], top = score, max(top, score)
         if outputs == width:
             fills[i, 0] = min(max(top, limits[0, first]), limits[1, first])
             continue
         total = 0.0
         for t in range(outputs):
-            scores[t] = np.exp(scores[t] - top)
-            total += scores[t]
+            odds[t] = np.exp(odds[t] - top)
+            total += odds[t]
         for t in range(width):
-            fills[i, t] = scores[t] / total - limits[2, first + t]
+            fills[i, t] = odds[t] / total - limits[2, first + t]
 
 
 @vector_kernel
