@@ -10,7 +10,7 @@ from nanlearn.classify.blend.extra_trees import grow_extra_trees
 from nanlearn.classify.blend.level_effects import LevelEffects
 from nanlearn.classify.blend.pooling import learn_weights
 from nanlearn.classify.blend.sampling import sample_rows
-from nanlearn.classify.blend.screening import Warp, screen
+from nanlearn.classify.blend.screening import Squash, screen
 from nanlearn.classify.blend.search import choose_step
 from nanlearn.classify.tree_sum import TreeSum
 from nanlearn.classify.weighting import log_proba
@@ -138,12 +138,12 @@ def test_screening_finds_a_number_a_category_and_a_hole():
     assert screen(values, n_levels, target_of(y), 3).tolist() == [5, 6, 7]
 
 
-def test_warping_keeps_order_and_holes_and_leaves_codes_alone():
+def test_squashing_keeps_order_and_holes_and_leaves_codes_alone():
     values = np.column_stack([[0.0] * 17 + [1, 3, np.nan], np.arange(20) % 3])
-    warped = Warp.learn(values, np.array([True, False]))(values)
-    assert warped[16, 0] < warped[17, 0] < warped[18, 0]
-    assert np.isnan(warped[19, 0])
-    np.testing.assert_array_equal(warped[:, 1], values[:, 1])
+    squashed = Squash.learn(values, np.array([True, False]))(values)
+    assert squashed[16, 0] < squashed[17, 0] < squashed[18, 0]
+    assert np.isnan(squashed[19, 0])
+    np.testing.assert_array_equal(squashed[:, 1], values[:, 1])
 
 
 def test_a_rows_level_effect_never_comes_from_its_own_group():

@@ -4,6 +4,7 @@ import multiprocessing
 
 import lightgbm
 import numpy as np
+import pandas as pd
 import pytest
 from sklearn import ensemble, linear_model, naive_bayes, neighbors, neural_network, svm, tree
 
@@ -103,6 +104,16 @@ def test_holes_become_means_and_modes():
     X = np.array([[1, 0], [2, 1], [6, 1], [7, 2.0]])
     model = nanlearn.LogisticClassifier(categorical=[1]).fit(X, [0, 0, 1, 1])
     np.testing.assert_allclose(*model.predict_proba(np.array([[np.nan, np.nan], [4, 1]])))
+
+
+def test_a_tree_cuts_ordered_levels_by_rank_and_rates_the_given_columns():
+    ranks = np.arange(80) % 8
+    frame = pd.DataFrame(
+        {"name": [f"p{i}" for i in range(80)], "stage": pd.Categorical(ranks, ordered=True)}
+    )
+    model = nanlearn.TreeClassifier(max_depth=1).fit(frame, ranks > 3)
+    assert model.score(frame, ranks > 3) == 1
+    assert model.feature_importances_.tolist() == [0, 1]
 
 
 def test_knn_gives_a_tie_to_the_earlier_row():

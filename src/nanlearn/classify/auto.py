@@ -8,6 +8,8 @@ from nanlearn.classify.base import WeightedClassifier
 from nanlearn.classify.blend.importance import column_importances
 from nanlearn.classify.blend.pooling import Blend
 from nanlearn.classify.blend.search import MEMBERS, fit_blend, predict, suitable_members
+from nanlearn.classify.hole_model import fit_hole_model
+from nanlearn.classify.importances import RatesColumns
 from nanlearn.classify.pools import one_blas_thread
 from nanlearn.classify.weighting import CLASS_WEIGHT, class_factors
 from nanlearn.errors import InputError, listing, require
@@ -27,7 +29,7 @@ _MEMBER_NAMES = Rule(
 _FEW_ROWS = 256
 
 
-class AutoClassifier(WeightedClassifier):
+class AutoClassifier(WeightedClassifier, RatesColumns):
     """A calibrated blend of different learners, tuned and weighted by cross-validation.
 
     The members are ridge, additive and kernel logistic regressions, a small neural network,
@@ -96,9 +98,11 @@ class AutoClassifier(WeightedClassifier):
             self.blend_, weights, proba = fit_blend(
                 table, target, self.members_, self.n_folds, seed, self.n_jobs
             )
-            changes = column_importances(self.blend_, table.values, target, seed, self.n_jobs)
+            self.column_use_ = column_importances(
+                self.blend_, table.values, target, seed, self.n_jobs
+            )
+            self.hole_model_ = fit_hole_model(table, seed, self.n_jobs)
         self.weights_ = weights / (weights.sum() or 1.0)
-        self.feature_importances_ = self._column_shares(changes)
         self._out_of_fold = self._reweigh(proba)
 
     def out_of_fold_proba(self) -> Floats:
@@ -111,11 +115,6 @@ class AutoClassifier(WeightedClassifier):
         if not hasattr(self, "_out_of_fold"):
             raise InputError("A saved model keeps nothing about its training rows. Fit it again.")
         return self._out_of_fold
-
-    def _column_shares(self, amounts: Floats) -> Floats:
-        shares = np.zeros(self.n_features_in_)
-        shares[self.encoder_.positions] = amounts / (amounts.sum() or 1.0)
-        return shares
 
     def _reweigh(self, proba: Floats) -> Floats:
         proba = proba * self.class_factors_

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from nanlearn.classify.blend.level_effects import LevelEffects
-from nanlearn.classify.blend.screening import Warp
+from nanlearn.classify.blend.screening import Squash
 from nanlearn.errors import require
 from nanlearn.impute.gaussian import Gaussians
 from nanlearn.table.design import Design
@@ -37,7 +37,7 @@ class Features(Part, name="blend_features"):
     """
 
     columns: Ints
-    warp: Warp
+    squash: Squash
     design: Design
     effects: LevelEffects
     linked: Ints
@@ -47,7 +47,7 @@ class Features(Part, name="blend_features"):
 
     def encode(self, cells: Floats) -> Floats:
         """The cells of `columns` as centred numbers, with NaN for every hole."""
-        rows = self.design.expand(self.warp(cells))
+        rows = self.design.expand(self.squash(cells))
         return np.hstack([rows, self.effects(cells)]) if len(self.effects.columns) else rows
 
     def views(self, rows: Any) -> Views:

@@ -1,7 +1,6 @@
 """Pooling the members' probabilities, with weights learned from held-out rows."""
 
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -17,6 +16,8 @@ from nanlearn.table.schema import Floats, Ints
 # equal, that they sum to a little over 1 (an average is too timid), and that no class is favoured.
 _EQUALITY, _CALIBRATION, _FAIRNESS = 15.0, 25.0, 50.0
 _USUAL_SUM = 1.05
+# A member with less weight is not worth refitting and keeping.
+_LEAST_WEIGHT = 0.005
 # No member may rule a class out by more than this factor on its prior.
 _LEAST_RATIO = 1e-5
 
@@ -53,6 +54,7 @@ def learn_weights(
     start = np.append(np.full(count, 1 / count), np.zeros(n_classes))
     bounds = [(0, None)] * count + [(None, None)] * n_classes
     best = minimize(objective, start, jac=True, bounds=bounds, options={"ftol": 1e-7}).x
+    best[:count] *= best[:count] > _LEAST_WEIGHT
     pooled = (best[:count] @ flat).reshape(mass.shape)
     centred = pooled - pooled.mean(axis=1, keepdims=True)
     variance = 2 * centred.var(axis=0).sum() / (n_classes - 1)
@@ -78,16 +80,11 @@ class Blend(Part, name="blend"):
     def __call__(self, cells: Floats) -> Floats:
         """Probabilities, from the cells of `features.columns`."""
         views = self.features.views(self.features.encode(cells))
-        scores = self._base + sum(
-            weight * evidence(model(views), self.log_prior)
-            for model, weight in zip(self.models, self.weights, strict=True)
-        )
+        scores = np.zeros((len(cells), 1)) + (self.log_prior + self.offsets)
+        for model, weight in zip(self.models, self.weights, strict=True):
+            scores += weight * evidence(model(views), self.log_prior)
         proba = np.exp(log_proba(self._soften(scores, views))) + self.floor
         return proba / (1 + self.floor * len(self.offsets))
-
-    @cached_property
-    def _base(self) -> Floats:
-        return np.atleast_2d(self.log_prior + self.offsets)
 
     def _soften(self, scores: Floats, views: Views) -> Floats:
         """Allow for holes that training never showed: members take their fills for facts.

@@ -18,7 +18,7 @@ _BLOCK_CELLS = 1 << 20
 
 
 @dataclass(frozen=True, eq=False)
-class Warp(Part, name="warp"):
+class Squash(Part, name="blend_squash"):
     """Leaves numbers linear near their median and makes them logarithmic in the tails."""
 
     numbers: Mask
@@ -26,7 +26,7 @@ class Warp(Part, name="warp"):
     bend: Floats
 
     @classmethod
-    def learn(cls, values: Floats, numbers: Mask) -> "Warp":
+    def learn(cls, values: Floats, numbers: Mask) -> "Squash":
         """Learn from observed cells."""
         ranked = np.sort(values, axis=0)
         last = np.maximum((values == values).sum(axis=0) - 1, 0)
@@ -39,14 +39,14 @@ class Warp(Part, name="warp"):
         return cls(numbers, median, _BEND * spread)
 
     def __call__(self, values: Floats) -> Floats:
-        """The rows with their numbers warped."""
+        """The rows with their numbers squashed."""
         scaled = np.minimum(np.maximum((values - self.median) / self.bend, -_FARTHEST), _FARTHEST)
         return np.where(self.numbers, np.arcsinh(scaled), values)
 
     def check(self) -> None:
-        require_array(self.numbers, "warp", np.bool_, None)
-        require_array(self.median, "warp", np.float64, len(self.numbers))
-        require_array(self.bend, "warp", np.float64, len(self.numbers))
+        require_array(self.numbers, "squash", np.bool_, None)
+        require_array(self.median, "squash", np.float64, len(self.numbers))
+        require_array(self.bend, "squash", np.float64, len(self.numbers))
 
 
 def _explained(cells: Floats, target: Target) -> Floats:
@@ -75,7 +75,7 @@ def screen(values: Floats, n_levels: Ints, target: Target, most: int) -> Ints:
     scores = np.empty(values.shape[1])
     for block in blocks(len(scores), max(1, _BLOCK_CELLS // len(values))):
         cells = values[:, block]
-        scores[block] = _explained(Warp.learn(cells, n_levels[block] == 0)(cells), target)
+        scores[block] = _explained(Squash.learn(cells, n_levels[block] == 0)(cells), target)
         if (holes := np.isnan(cells)).any():
             scores[block] = np.maximum(scores[block], _explained(holes.astype(float), target))
     for j in np.flatnonzero(n_levels > 2).tolist():

@@ -8,7 +8,7 @@ from nanlearn.classify.blend.extra_trees import grow_extra_trees
 from nanlearn.classify.blend.features import Features
 from nanlearn.classify.blend.level_effects import LevelEffects
 from nanlearn.classify.blend.sampling import sample_rows
-from nanlearn.classify.blend.screening import Warp, screen
+from nanlearn.classify.blend.screening import Squash, screen
 from nanlearn.impute.gaussian import fit_gaussian
 from nanlearn.kernels.threads import blocks
 from nanlearn.table.design import Design
@@ -48,12 +48,12 @@ class Training:
         if len(columns) > (kept := min(max(len(rows) // 4, _FEWEST_KEPT), _MOST_KEPT)):
             columns = screen(cells, n_levels, sampled, kept)
             cells, n_levels = cells.take(columns, axis=1), n_levels[columns]
-        warp = Warp.learn(cells, n_levels == 0)
+        squash = Squash.learn(cells, n_levels == 0)
         affordable = min(_MOST_INDICATORS, _INDICATOR_CELLS // len(rows))
         most_levels = min(_MOST_LEVELS, max(2, affordable // max(1, np.count_nonzero(n_levels))))
         levels = {j: range(n_levels[j]) for j in np.flatnonzero(n_levels).tolist()}
         schema = Schema.numeric(len(columns)).with_levels(dict(levels), "nominal")
-        design = Design.learn(Table(warp(cells), schema), max_levels=most_levels)
+        design = Design.learn(Table(squash(cells), schema), max_levels=most_levels)
         many = np.flatnonzero(n_levels > min(_FEW_LEVELS, most_levels + 1))
         codes = table.values[np.ix_(rows, columns[many])]
         effects, crossed = LevelEffects.learn(codes, many, n_levels[many], target, seed)
@@ -61,13 +61,13 @@ class Training:
         self.holey[:, len(design) :] = crossed
         for block in self._blocks(len(rows)):
             cells = table.values[np.ix_(rows[block], columns)]
-            self.holey[block, : len(design)] = design.expand(warp(cells))
+            self.holey[block, : len(design)] = design.expand(squash(cells))
         source = np.append(design.column, many.repeat(effects.effects.shape[1]))
         familiar = np.isnan(self.holey).sum(axis=0) >= _FAMILIAR_HOLES
         flagged = design.starts[:-1][familiar[design.starts[:-1]]]
         linked, gaussian = self._learn_fills(len(design))
         self.features = Features(
-            columns, warp, design, effects, linked, gaussian, familiar, flagged
+            columns, squash, design, effects, linked, gaussian, familiar, flagged
         )
         self.source = np.append(source, source[flagged])
         self.numbers = np.flatnonzero(n_levels[source] == 0)
@@ -94,7 +94,7 @@ class Training:
 
     def scales(self, power: float) -> Floats:
         """Factors that stress relevant dense columns, and bring their total variance to 1."""
-        scales = self.relevance**power
+        scales = self.relevance**power * (self._variances > 0)
         return scales / (np.sqrt(scales**2 @ self._variances) or 1.0)
 
     def _blocks(self, rows: int) -> list[slice]:

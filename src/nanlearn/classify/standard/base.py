@@ -1,7 +1,7 @@
 """What the standard classifiers share: scaling, encoding, fills and absent classes."""
 
 from dataclasses import replace
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -11,7 +11,7 @@ from nanlearn.errors import require
 from nanlearn.kernels.threads import blocks
 from nanlearn.table.design import Design
 from nanlearn.table.part import require_array
-from nanlearn.table.schema import Floats, Table
+from nanlearn.table.schema import Floats, Schema, Table
 from nanlearn.table.summary import summarize
 from nanlearn.table.target import Target
 
@@ -29,6 +29,7 @@ class StandardClassifier(Classifier):
     """
 
     class_weight: Any = None
+    _ranks_levels: ClassVar[bool] = False  # If so, an ordered category stays one column of ranks.
 
     def _fit_design(self, design: Floats, target: Target) -> None:
         raise NotImplementedError
@@ -44,12 +45,22 @@ class StandardClassifier(Classifier):
     def _fit(self, table: Table, target: Target) -> None:
         target = weigh_classes(self.class_weight, target)
         self.present_, codes = np.unique(target.codes, return_inverse=True)
+        table = Table(table.values, self._as_designed(table.schema))
         affordable = _INDICATOR_CELLS // max(1, len(table) * int(table.schema.categorical.sum()))
         self.design_ = Design.learn(table, max_levels=min(_MOST_LEVELS, max(3, affordable)))
         self.typical_ = summarize(table).typical
         if len(self.present_) > 1:
             target = replace(target, codes=codes, classes=target.classes[self.present_])
             self._fit_design(self._expand(table.values), target)
+
+    def _as_designed(self, schema: Schema) -> Schema:
+        if not self._ranks_levels:
+            return schema
+        kinds = tuple("integer" if kind == "ordinal" else kind for kind in schema.kinds)
+        levels = tuple(
+            () if o else old for o, old in zip(schema.ordered, schema.levels, strict=True)
+        )
+        return replace(schema, kinds=kinds, levels=levels)
 
     def _expand(self, values: Floats) -> Floats:
         if not self.handles_holes:
@@ -65,13 +76,11 @@ class StandardClassifier(Classifier):
             proba[rows, self.present_] = self._predict_design(self._expand(values[rows]))
         return proba
 
-    def _column_shares(self, amounts: Floats) -> Floats:
-        """Amounts for design columns as shares for the columns that `fit` was given."""
-        places = self.encoder_.positions[self.design_.column]
-        return np.bincount(places, amounts, self.n_features_in_) / (amounts.sum() or 1.0)
-
     def check_state(self) -> None:
         super().check_state()
-        require(np.array_equal(self.design_.n_levels, self.schema_.n_levels), "design")
+        require(
+            np.array_equal(self.design_.n_levels, self._as_designed(self.schema_).n_levels),
+            "design",
+        )
         require_array(self.typical_, "fills", np.float64, len(self.schema_))
         require_array(self.present_, "classes", np.int64, None, within=(0, len(self.classes_)))

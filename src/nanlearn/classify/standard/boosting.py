@@ -6,6 +6,7 @@ import numpy as np
 
 from nanlearn.classify.base import WeightedClassifier
 from nanlearn.classify.booster import Booster
+from nanlearn.classify.importances import RatesColumns
 from nanlearn.classify.standard.base import StandardClassifier
 from nanlearn.classify.weighting import CLASS_WEIGHT, log_proba
 from nanlearn.kernels.threads import thread_count
@@ -17,7 +18,7 @@ from nanlearn.table.target import Target
 _THREADED_CELLS = 100_000
 
 
-class LightGBMClassifier(StandardClassifier, WeightedClassifier):
+class LightGBMClassifier(StandardClassifier, WeightedClassifier, RatesColumns):
     """LightGBM (Ke and others, 2017). Each split learns which side its holes take.
 
     Parameters
@@ -38,6 +39,7 @@ colsample_bytree, reg_alpha, reg_lambda, class_weight
         Each column's share of the fall in loss.
     """
 
+    _ranks_levels = True
     _rules: ClassVar[dict[str, Rule]] = {
         "n_estimators": whole(1),
         "learning_rate": number(0, exclusive=True),
@@ -91,7 +93,7 @@ colsample_bytree, reg_alpha, reg_lambda, class_weight
         rows = design.astype(np.float32)
         booster = Booster(rows, target.codes, target.weights, target.n_classes, settings)
         self.trees_ = booster.grow_to(self.n_estimators)
-        self.feature_importances_ = self._column_shares(booster.gains())
+        self.column_use_ = np.bincount(self.design_.column, booster.gains())
 
     def _predict_design(self, design: Floats) -> Floats:
         return np.exp(log_proba(self.trees_(design)))

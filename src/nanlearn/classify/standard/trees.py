@@ -7,6 +7,7 @@ from sklearn.ensemble import RandomForestClassifier
 from sklearn.tree import DecisionTreeClassifier
 
 from nanlearn.classify.base import WeightedClassifier
+from nanlearn.classify.importances import RatesColumns
 from nanlearn.classify.standard.base import StandardClassifier
 from nanlearn.classify.tree_sum import Nodes, TreeSum
 from nanlearn.classify.weighting import CLASS_WEIGHT
@@ -29,7 +30,8 @@ def _read_tree(nodes: Any) -> Nodes:
     return Nodes(nodes.feature, nodes.threshold, hole_side, children, nodes.value[:, 0])
 
 
-class _TreeAverage(StandardClassifier, WeightedClassifier):
+class _TreeAverage(StandardClassifier, WeightedClassifier, RatesColumns):
+    _ranks_levels = True
     _rules: ClassVar[dict[str, Rule]] = {
         "n_estimators": whole(1),
         "criterion": one_of("gini", "entropy", "log_loss"),
@@ -47,7 +49,7 @@ class _TreeAverage(StandardClassifier, WeightedClassifier):
     def _keep(self, model: Any, members: list[Any]) -> None:
         nodes = Nodes.join([_read_tree(member.tree_) for member in members])
         self.trees_ = TreeSum.of(nodes, len(self.design_), len(self.present_))
-        self.feature_importances_ = self._column_shares(model.feature_importances_)
+        self.column_use_ = np.bincount(self.design_.column, model.feature_importances_)
 
     def _predict_design(self, design: Floats) -> Floats:
         votes = self.trees_(design)
