@@ -47,10 +47,6 @@ class Factors(Part, name="factors"):
         noise = np.einsum("ij,ij->j", filled, filled) / freedom
         return cls(directions * np.sqrt(kept * squares / count), noise, float(rest / count))
 
-    def refit(self, rows: Floats, design: Design, n_iter: int) -> "Factors":
-        """The model of other rows. Nothing is carried over, so it takes twice the iterations."""
-        return self.learn(rows, 2 * n_iter)
-
     @cached_property
     def _precision(self) -> Floats:
         return self.loadings.T @ self.loadings + self.ridge * np.eye(self.loadings.shape[1])

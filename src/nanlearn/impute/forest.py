@@ -39,7 +39,7 @@ class ForestFilling(TreeFilling):
         in the sweep before. All forests together get at most about `nodes` nodes.
         """
         rows, width = self.values.shape
-        few, n_forests = -(-n_trees // 4), width if columns is None else len(columns)
+        few, n_forests = -(-n_trees // 4), width if columns is None else max(1, len(columns))
         max_nodes = max(15, nodes // (n_forests * (n_trees + few * (max_sweeps - 1))))
         share = min(_BOOTSTRAP_SHARE, _ROWS_PER_NODE * max_nodes / rows)
         full = Growth(n_trees, share, max_features or max(1, isqrt(width - 1)), max_nodes=max_nodes)

@@ -10,6 +10,7 @@ from nanlearn.impute.base import Imputer
 from nanlearn.impute.factors import Factors
 from nanlearn.impute.mixture_average import MixtureAverage, microseconds
 from nanlearn.impute.sampling import sample_rows
+from nanlearn.impute.warp import Warp, half_normal
 from nanlearn.kernels.threads import blocks, thread_map
 from nanlearn.table.design import Design
 from nanlearn.table.schema import Floats, Table
@@ -103,9 +104,9 @@ class MixtureImputer(Imputer):
             return
         halvings = range(int(self.max_components).bit_length())
         sizes = affordable([self.max_components >> k for k in reversed(halvings)], rows)
-        rng = np.random.default_rng(seed)
+        rng, warp = np.random.default_rng(seed), Warp.learn(rows, self.design_, half_normal)
         self.model_ = MixtureAverage.learn(
-            rows, self.design_, sizes, self.n_iter, True, rng, self.n_jobs
+            rows, self.design_, sizes, self.n_iter, warp, rng, self.n_jobs
         )
 
     def _fill(self, values: Floats) -> Floats:

@@ -37,15 +37,18 @@ def _seed(filled: Floats, whole: Gaussians, size: int, rng: np.random.Generator)
     return Gaussians(counts / counts.sum(), centres, np.repeat(whole.covariances, size, axis=0))
 
 
-def _improve(mixture: Gaussians, rows: Floats, indicator: Mask, n_iter: int) -> Gaussians:
+def _improve(
+    mixture: Gaussians, rows: Floats, indicator: Mask, damping: float, n_iter: int
+) -> Gaussians:
     """EM, with each covariance shrunk to the pooled one, and that to independent columns."""
     width, independent = rows.shape[1], Gaussians.standard(rows).covariances[0]
     ridge = np.diag(np.where(indicator, _INDICATOR_RIDGE, _NUMBER_RIDGE))
     outer, inner = _INDEPENDENT_ROWS * width, _POOLED_ROWS * width + 5
+    kept = 1 - damping * (1 - np.eye(width))
     for _ in range(n_iter):
         counts, means, scatters = mixture.moments(rows)
         pooled = (scatters.sum(axis=0) + outer * independent) / (len(rows) + outer)
-        covariances = (scatters + inner * pooled) / (counts + inner)[:, None, None] + ridge
+        covariances = (scatters + inner * pooled) / (counts + inner)[:, None, None] * kept + ridge
         weights = (counts + 1) / (counts + 1).sum()
         mixture = Gaussians(weights, means * (counts / (counts + 1))[:, None], covariances)
     return mixture
@@ -53,10 +56,14 @@ def _improve(mixture: Gaussians, rows: Floats, indicator: Mask, n_iter: int) -> 
 
 @dataclass(frozen=True, eq=False)
 class MixtureAverage(Part, name="mixture-average"):
-    """Mixtures over design rows that have gone through `warp`."""
+    """Mixtures over design rows that have gone through `warp`.
+
+    Correlations inside a component are cut by the share `damping`.
+    """
 
     warp: Warp
     mixtures: list[Gaussians]
+    damping: float
 
     @classmethod
     def learn(
@@ -65,18 +72,18 @@ class MixtureAverage(Part, name="mixture-average"):
         design: Design,
         sizes: Sequence[int],
         n_iter: int,
-        warped: bool,
+        warp: Warp,
         rng: np.random.Generator,
-        n_jobs: int | None,
+        n_jobs: int | None = 1,
+        damping: float = 0.0,
     ) -> "MixtureAverage":
         """Fit one mixture of each size. Stopping EM early is part of the regularisation."""
-        warp = Warp.learn(rows, (design.level < 0) & warped)
         ready, prior_rows = warp.apply(rows), _INDEPENDENT_ROWS * len(design)
         whole, _ = fit_gaussian(ready, prior_rows=prior_rows, ridge=1e-3, max_iter=6, n_jobs=n_jobs)
         filled = whole.expect(ready, n_jobs)
         largest_first = sorted(sizes, reverse=True)
         starts = [_seed(filled, whole, min(size, len(rows)), rng) for size in largest_first]
-        return cls(warp, starts).refit(rows, design, n_iter, n_jobs)
+        return cls(warp, starts, damping).refit(rows, design, n_iter, n_jobs)
 
     def refit(
         self, rows: Floats, design: Design, n_iter: int, n_jobs: int | None = 1
@@ -84,7 +91,7 @@ class MixtureAverage(Part, name="mixture-average"):
         """The mixtures after more iterations on `rows`."""
         ready, indicator = self.warp.apply(rows), design.level >= 0
         mixtures = thread_map(
-            lambda m: _improve(m, ready, indicator, n_iter), self.mixtures, n_jobs
+            lambda m: _improve(m, ready, indicator, self.damping, n_iter), self.mixtures, n_jobs
         )
         return replace(self, mixtures=mixtures)
 

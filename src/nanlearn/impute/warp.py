@@ -1,19 +1,46 @@
 """Monotone maps that make skewed columns more nearly normal, and means taken through them."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 from scipy.special import ndtri
 
+from nanlearn.table.design import Design
 from nanlearn.table.part import Part, require_array
 from nanlearn.table.schema import Floats, Ints, Mask
 
+Curve = Callable[[Floats, Floats], Floats]
+
 _KNOTS = 32
+_SHIFTS = np.array([64, 4, 2, 1, 0.5, 0.25, 0.12, 0.06, 0.03])
 _NODES, _WEIGHTS = np.polynomial.hermite_e.hermegauss(5)
 
 
+def normal_scores(distinct: Floats, shares: Floats) -> Floats:
+    """Each value's place in a normal distribution, given its share of the column."""
+    return ndtri(shares.cumsum() - shares / 2)
+
+
+def half_normal(distinct: Floats, shares: Floats) -> Floats:
+    """Half way to normal scores: all the way would flatten outliers and gaps between clusters."""
+    return distinct + normal_scores(distinct, shares)
+
+
+def logarithm(distinct: Floats, shares: Floats) -> Floats:
+    """The shifted logarithm that leaves least skew. Products of columns then become sums."""
+
+    def skew(values: Floats) -> Floats:
+        centred = values - (values @ shares)[..., None]
+        return (centred**2 * centred) @ shares / (centred**2 @ shares) ** 1.5
+
+    side = 1.0 if skew(distinct) > 0 else -1.0
+    tried = side * np.log(side * distinct - (side * distinct).min() + _SHIFTS[:, None])
+    return tried[np.abs(skew(tried)).argmin()]
+
+
 @dataclass(frozen=True, eq=False)
-class Warp(Part, name="warp"):
+class Warp(Part, name="column-warp"):
     """Column `columns[k]` goes through the broken line from `plain[k]` to `warped[k]`."""
 
     columns: Ints
@@ -21,23 +48,18 @@ class Warp(Part, name="warp"):
     warped: Floats
 
     @classmethod
-    def learn(cls, rows: Floats, wanted: Mask) -> "Warp":
-        """Map standardised columns half way to their normal scores.
-
-        Going all the way would flatten an outlier or a gap between clusters, and so lose what
-        says most about the other columns.
-        """
+    def learn(cls, rows: Floats, design: Design, curve: Curve | None) -> "Warp":
+        """Bend the numbers of design rows by `curve`, and standardise them again."""
         columns, plain, warped = [], [], []
-        for j in np.flatnonzero(wanted).tolist():
+        for j in np.flatnonzero(design.level < 0).tolist():
             distinct, counts = np.unique(rows[rows[:, j] == rows[:, j], j], return_counts=True)
-            if len(distinct) < 3:
+            if curve is None or len(distinct) < 3:
                 continue
             shares = counts / counts.sum()
-            normal = ndtri(shares.cumsum() - shares / 2)
-            scores = distinct + normal
+            normal, scores = normal_scores(distinct, shares), curve(distinct, shares)
             scores -= shares @ scores
             scores /= np.sqrt(shares @ scores**2)
-            # Knots lie evenly along both terms, so that neither the bulk nor a tail goes without.
+            # Knots lie evenly by rank and by distance, so that neither the bulk nor a tail goes without.
             along = normal / np.ptp(normal) + distinct / np.ptp(distinct) / 4
             knots = np.linspace(along[0], along[-1], _KNOTS)
             columns.append(j)
