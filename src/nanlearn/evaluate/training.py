@@ -9,17 +9,17 @@ from sklearn.base import clone
 from nanlearn import registry
 from nanlearn.classify.base import Classifier
 from nanlearn.classify.foreign import as_classifier
+from nanlearn.classify.hole_model import fit_hole_model
 from nanlearn.errors import listing, warn
 from nanlearn.evaluate.column_costs import column_costs
 from nanlearn.evaluate.evaluation import Evaluation, evaluate
 from nanlearn.evaluate.scores import choose_positive, decision_class, find_class
 from nanlearn.pipeline.strings import make_pipeline
-from nanlearn.table.encode import Encoder
 from nanlearn.table.estimator import seeded
 from nanlearn.table.folds import make_folds
 from nanlearn.table.settings import draw_seed, whole
 from nanlearn.table.source import open_source
-from nanlearn.table.target import Target, labelled_rows, make_target
+from nanlearn.table.target import Target, labelled_rows, make_target, usable_rows
 
 Progress = Callable[[int, int], None]
 _COSTED_ROWS = 20_000
@@ -86,21 +86,24 @@ def train(
     if categorical is not None:
         model.set_params(categorical=categorical)
     source = open_source(X)
-    encoder = Encoder.learn(source, model.categorical, drop_identifiers=True)
-    encoded = encoder.encode(source)
-    table, target = labelled_rows(encoded.table, y, groups=encoded.groups(groups))
+    given = make_target(
+        y, source.shape[0], groups=source.own_groups() if groups is None else groups
+    )
+    target = given.take(usable_rows(given))
     positive_code = choose_positive(positive, target.classes, target.codes)
     folds = make_folds(target, n_folds, seed)
     _name_rare_classes(target, len(folds))
 
-    cross_fits = hasattr(model, "out_of_fold_proba")
-    # A model that scores itself is refitted only for the costs, which one fold of many rows shows.
-    refitted = (
-        folds if not cross_fits else folds[: costs * (1 if len(table) > _COSTED_ROWS else n_folds)]
-    )
+    refitted, cross_fits = folds, hasattr(model, "out_of_fold_proba")
+    if cross_fits:  # It is refitted only for the costs, which one fold shows if it has many rows.
+        refitted = [] if not costs else folds[:1] if len(target) > _COSTED_ROWS else folds
     report = progress or (lambda done, total: None)
     report(0, 1 + len(refitted))
-    model.fit(table, target).adopt(encoder, source)
+    model.fit(X, given)
+    table = model._encode(X).table
+    table = table if len(target) == len(table) else table.take(given.codes >= 0)
+    if not hasattr(model, "hole_model_"):
+        model.hole_model_ = fit_hole_model(table, seed, n_jobs)
     proba = np.empty((len(table), target.n_classes))
     fitted = []
     for done, (training, test) in enumerate(refitted, 1):
@@ -114,7 +117,7 @@ def train(
     importances, losses = column_costs(model, fitted, table, target, seed) if costs else ({}, {})
     model.positive_ = positive_code
     report(1 + len(refitted), 1 + len(refitted))
-    used = set(encoder.schema.names)
+    used = set(table.schema.names)
     return evaluate(
         table,
         target,

@@ -82,12 +82,10 @@ class ArraySource(Source):
 
     def fill(self, positions: list[int], holes: Mask, filled: Table) -> Any:
         schema = filled.schema
-        if self.data.dtype.kind in "iub":  # Such an array has no holes.
-            return self.data.copy()
         text = any(isinstance(level, str) for levels in schema.levels for level in levels)
         result = self.data.astype(object if text else self.data.dtype)
         if not schema.codes and result.dtype != object and len(positions) == self.shape[1]:
-            np.copyto(result, filled.values, where=holes, casting="same_kind")
+            np.copyto(result, filled.values, where=holes, casting="unsafe")
             return result
         for j in np.flatnonzero(holes.any(axis=0)):
             rows = holes[:, j]

@@ -67,17 +67,16 @@ class Encoded:
         return self.source.recode([self.positions[j] for j in columns], table.select(columns))
 
     def resampled(self, origins: Ints, values: Floats) -> Any:
-        """Rows `origins` of the input, changed wherever `values` differs from them."""
+        """Rows `origins` of the input, changed wherever `values` holds something else."""
         table = self.table.with_values(values)
         if self.source is None:
             return table
         before = self.table.values[origins]
-        changed = (before != values) & ~(np.isnan(before) & np.isnan(values))
+        changed = (before != values) & ~np.isnan(values)
         rows = self.source.take(origins)
         if not changed.any():
             return rows
-        blanked = open_source(open_source(rows).blank(self.positions, changed))
-        return blanked.fill(self.positions, changed & ~np.isnan(values), table)
+        return open_source(rows).fill(self.positions, changed, table)
 
 
 @dataclass(frozen=True, eq=False)

@@ -11,7 +11,7 @@ from nanlearn.errors import InputError, require
 from nanlearn.table.encode import Encoded, Encoder
 from nanlearn.table.schema import Schema, Table
 from nanlearn.table.settings import FLAG, NONE, SEED, Rule, whole
-from nanlearn.table.source import Source, open_source
+from nanlearn.table.source import open_source
 
 _SHARED_RULES = {"random_state": SEED, "n_jobs": whole() | NONE, "clip": FLAG, "scale": FLAG}
 
@@ -52,14 +52,11 @@ class TableEstimator(BaseEstimator):
             self.encoder_, self.n_features_in_ = Encoder.of(X.schema), len(X.schema)
             return Encoded(X)
         source = open_source(X)
-        self.adopt(Encoder.learn(source, self.categorical, drop_identifiers), source)
-        return self.encoder_.encode(source)
-
-    def adopt(self, encoder: Encoder, source: Source) -> None:
-        """Take frames like `source` from now on, having been fitted on its encoded table."""
-        self.encoder_, self.n_features_in_ = encoder, encoder.width
-        if source.names is not None and all(isinstance(name, str) for name in source.data.columns):
+        self.encoder_ = Encoder.learn(source, self.categorical, drop_identifiers)
+        self.n_features_in_ = source.shape[1]
+        if source.names is not None and all(isinstance(name, str) for name in X.columns):
             self.feature_names_in_ = np.array(source.names, dtype=object)
+        return self.encoder_.encode(source)
 
     def _encode(self, X: Any) -> Encoded:
         """Encode new rows with the training schema."""

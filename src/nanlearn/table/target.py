@@ -8,7 +8,7 @@ from sklearn.utils.validation import column_or_1d
 
 from nanlearn.errors import InputError, warn
 from nanlearn.table.array_source import factorize_cells
-from nanlearn.table.schema import Floats, Ints, Table
+from nanlearn.table.schema import Floats, Ints, Mask, Table
 
 
 @dataclass(frozen=True, eq=False)
@@ -95,21 +95,25 @@ def make_target(y: Any, rows: int, sample_weight: Any = None, groups: Any = None
     return target
 
 
-def labelled_rows(
-    table: Table, y: Any, sample_weight: Any = None, groups: Any = None
-) -> tuple[Table, Target]:
+def usable_rows(target: Target, one_class: bool = False) -> Mask:
     """The rows that a supervised method can learn from: those with a label and some weight."""
-    target = make_target(y, len(table), sample_weight, groups)
     usable = target.codes >= 0
     if not usable.any():
         raise InputError("No row has a label: y is all NaN or missing.")
     if not usable.all():
         warn(f"Left out {np.count_nonzero(~usable):,} row(s) that have no label.")
-    if target.n_classes < 2 and not isinstance(y, Target):
+    if target.n_classes < 2 and not one_class:
         raise InputError(
             f"The labels hold only one class, {str(target.classes[0])!r}. "
             "At least two are needed: check that the right column is the label."
         )
-    if target.weights is not None:
-        usable &= target.weights > 0
+    return usable if target.weights is None else usable & (target.weights > 0)
+
+
+def labelled_rows(
+    table: Table, y: Any, sample_weight: Any = None, groups: Any = None
+) -> tuple[Table, Target]:
+    """The usable rows of a table, and their target."""
+    target = make_target(y, len(table), sample_weight, groups)
+    usable = usable_rows(target, one_class=isinstance(y, Target))
     return (table, target) if usable.all() else (table.take(usable), target.take(usable))
