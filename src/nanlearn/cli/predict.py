@@ -22,8 +22,7 @@ def _predictions(
     from nanlearn.evaluate.scores import decide
     from nanlearn.table.schema import level_text
 
-    table = model._encode(batch.frame).table
-    proba = model.predict_proba(table)
+    proba = model.predict_proba(batch.frame)
     columns = pd.DataFrame(proba, columns=[f"p_{level_text(c)}" for c in model.classes_.tolist()])
     columns.insert(
         0,
@@ -35,9 +34,9 @@ def _predictions(
 
         label = None if positive is None else model.classes_[positive]
         doubts = explain(
-            model, table, positive=label, threshold=threshold, random_state=explain_seed
+            model, batch.frame, positive=label, threshold=threshold, random_state=explain_seed
         )
-        columns = pd.concat([columns, doubts], axis=1)
+        columns = pd.concat([columns, doubts.reset_index(drop=True)], axis=1)
     return {"append": columns}
 
 

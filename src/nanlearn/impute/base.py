@@ -74,7 +74,7 @@ class Imputer(TableTransformer):
             names = listing(table.schema.names[j] for j in self.empty_)
             warn(f"Nothing can be learned for {names}: empty in training. Numbers there become 0.")
         target = None
-        if self._supervised or (self.uses_labels and y is not None):
+        if self.uses_labels and y is not None:
             target = make_target(y, len(table), groups=encoded.groups(groups))
         if not len(self.varying_):
             return None
