@@ -4,73 +4,41 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.special import entr
 
 from nanlearn.classify.base import Classifier
+from nanlearn.classify.hole_model import fit_hole_model
+from nanlearn.diagnose.measure import best_holes
 from nanlearn.errors import InputError
 from nanlearn.evaluate.scores import decide, decision_class
 from nanlearn.impute.mixture import MixtureImputer
 from nanlearn.kernels.threads import blocks
-from nanlearn.table.schema import Floats, Ints, Mask, Table
+from nanlearn.table.schema import Floats, Mask, Table
 from nanlearn.table.settings import SEED, draw_seed, whole
 
 _RANGE = (0.05, 0.95)
 _BLOCK_CELLS = 1 << 21
-_DRAWS_PER_BIN = 20
 
 
 def _hole_model(model: Classifier, background: Any, seed: int) -> MixtureImputer:
     if background is not None:
-        imputer = MixtureImputer(random_state=seed, n_jobs=getattr(model, "n_jobs", None))
-        return imputer.fit(model._encode(background).table)
-    if getattr(model, "hole_model_", None) is None:
+        table = model._encode(background).table
+        return fit_hole_model(table, seed, getattr(model, "n_jobs", None))
+    if (mixture := getattr(model, "hole_model_", None)) is None:
         raise InputError(
             f"This {type(model).__name__} has no model of its missing cells. Fit it with "
             "nanlearn.train, or pass its training rows to explain as background."
         )
-    return model.hole_model_  # type: ignore[attr-defined]
+    return mixture
 
 
-def _bins(cells: Floats, categorical: Mask) -> Ints:
-    """For each hole (a row) and draw: its level, or its quantile bin. Ties share a bin."""
-    n_draws = cells.shape[1]
-    count = max(2, n_draws // _DRAWS_PER_BIN)
-    cuts = np.sort(cells, axis=1)[:, np.arange(1, count) * n_draws // count]
-    # Both comparisons, so that a value on a cut, such as a flag's 0, has a bin to itself.
-    ranks = sum((cells >= cut[:, None]) * 1 + (cells > cut[:, None]) for cut in cuts.T)
-    return np.where(categorical[:, None], cells, ranks).astype(np.int64)
-
-
-def information(bins: Ints, proba: Floats) -> Floats:
-    """How far knowing each hole's bin lowers the entropy of the class.
-
-    `bins` is holes by draws, and `proba` holes by draws by classes.
-    """
-    holes, n_draws = bins.shape
-    width = bins.max() + 1
-    slots = (bins + width * np.arange(holes)[:, None]).ravel()
-    sizes = np.bincount(slots, minlength=holes * width)
-    within = np.zeros(holes * width)
-    for k in range(proba.shape[2]):
-        sums = np.bincount(slots, proba[:, :, k].ravel(), holes * width)
-        within += sizes * entr(sums / np.maximum(sizes, 1))
-    doubt = entr(proba.mean(axis=1)).sum(axis=1)
-    explained = doubt - within.reshape(holes, -1).sum(axis=1) / n_draws
-    # Random bins would explain this share of the spread between draws, which favours many levels.
-    by_chance = (np.count_nonzero(sizes.reshape(holes, -1), axis=1) - 1) / (n_draws - 1)
-    return explained - by_chance * (doubt - entr(proba).sum(axis=2).mean(axis=1))
-
-
-def _best_holes(draws: Floats, proba: Floats, holes: Mask, categorical: Mask) -> Ints:
-    """Each row's hole that tells most about its class."""
-    rows, columns = np.nonzero(holes)
-    worth = np.full(holes.shape, -np.inf)
-    for part in blocks(len(rows), 1 + _BLOCK_CELLS // proba[:, 0].size):
-        at = rows[part], columns[part]
-        bins = _bins(draws[:, *at].T, categorical[at[1]])
-        worth[at] = information(bins, proba[:, at[0]].swapaxes(0, 1))
-    # Rounded, so that the last bits of a sum cannot settle a tie differently in another batch.
-    return worth.round(10).argmax(axis=1)
+def _complete(
+    model: Classifier, mixture: MixtureImputer, table: Table, holes: Mask, n_draws: int, seed: int
+) -> tuple[Floats, Floats]:
+    """Completions of the rows and the model's predictions for them, both by draw and row."""
+    draws = mixture.sample(table.values, n_draws, seed)
+    np.copyto(draws, table.values, where=~holes)
+    proba = model.predict_proba(table.with_values(draws.reshape(-1, draws.shape[2])))
+    return draws, proba.reshape(n_draws, len(table), -1)
 
 
 def explain(
@@ -110,8 +78,8 @@ def explain(
         A row for each of `X`: a polars frame for a polars frame, and otherwise a pandas one.
         `p_low` and `p_high` are the 90% range of the predicted class's probability, `could_flip`
         is the share of completions with another decision, and `measure_next` is the missing
-        column that tells most about the class. For a complete row the range is the probability
-        itself, and nothing is named.
+        column that is expected to lower the log loss most. For a complete row the range is the
+        probability itself, and nothing is named.
     """
     if not isinstance(model, Classifier):
         raise InputError(
@@ -125,27 +93,24 @@ def explain(
     table, code = encoded.table, decision_class(model, positive, threshold)
     mixture = _hole_model(model, background, seed)
     # A level that training never saw has been measured, and a column that it never saw is no help.
-    holes = encoded.holes() & (np.array(table.schema.kinds) != "empty")
+    holes = encoded.holes()
+    holes[:, mixture.empty_] = False
     given = model.predict_proba(table)
     decisions = decide(given, code, threshold)
     ends = np.tile(given[np.arange(len(table)), decisions], (2, 1))
     flips, best = np.zeros(len(table)), np.full(len(table), -1)
     holey = np.flatnonzero(holes.any(axis=1))
-    for block in blocks(
-        len(holey), 1 + _BLOCK_CELLS // (n_draws * max(*given.shape[1:], len(table.schema)))
-    ):
+    row_cells = n_draws * max(len(table.schema), len(model.classes_))
+    for block in blocks(len(holey), 1 + _BLOCK_CELLS // row_cells):
         rows = holey[block]
-        draws = mixture.sample(table.values[rows], n_draws, seed)
-        np.copyto(draws, table.values[rows], where=~holes[rows])
-        proba = model.predict_proba(Table(draws.reshape(-1, draws.shape[2]), table.schema))
-        flips[rows] = (decide(proba, code, threshold).reshape(n_draws, -1) != decisions[rows]).mean(
-            0
-        )
-        proba = proba.reshape(n_draws, len(rows), -1)
+        part = table.take(rows)
+        draws, proba = _complete(model, mixture, part, holes[rows], n_draws, seed)
+        redecided = decide(proba.reshape(-1, proba.shape[2]), code, threshold)
+        flips[rows] = (redecided.reshape(n_draws, -1) != decisions[rows]).mean(axis=0)
         own = proba[:, np.arange(len(rows)), decisions[rows]]
         # These quantiles leave a further draw 5% on each side, however few the draws.
         ends[:, rows] = np.quantile(own, _RANGE, axis=0, method="weibull")
-        best[rows] = _best_holes(draws, proba, holes[rows], table.schema.categorical)
+        best[rows] = best_holes(model, part, holes[rows], draws, proba)
     names = np.array([*table.schema.names, None], dtype=object)[best]
     return _frame_like(X, {"p_low": ends[0], "p_high": ends[1], "could_flip": flips}, names)
 

@@ -1,0 +1,123 @@
+import numpy as np
+import pandas as pd
+import polars as pl
+import pytest
+from scipy.special import expit
+from scipy.stats import norm
+from sklearn.linear_model import LogisticRegression
+
+from nanlearn import InputError, explain, load, make_pipeline, save, train
+from nanlearn.classify.base import Classifier
+from tests.samples import patients
+
+NAN = np.nan
+
+
+class Formula(Classifier):
+    """The first column says which of the next two matters. The last barely does."""
+
+    def __init__(self, categorical=None):
+        self.categorical = categorical
+
+    def _fit(self, table, target):
+        pass
+
+    def _predict_proba(self, values):
+        switch, a, b, weak = np.nan_to_num(values).T
+        risk = expit(2 * np.where(switch > 0, a, b) + 0.2 * weak)
+        return np.column_stack([1 - risk, risk])
+
+
+@pytest.fixture(scope="module")
+def by_formula():
+    """Explains rows by `Formula`, among independent standard normal columns."""
+    background = np.random.default_rng(0).normal(size=(3_000, 4))
+    model = Formula().fit(background, background[:, 0] > 0)
+    return lambda rows, **how: explain(model, np.array(rows), background=background, **how)
+
+
+@pytest.fixture(scope="module")
+def fitted():
+    frame, labels = patients()
+    return train(frame, labels, "logistic", n_folds=2, costs=False).model, frame
+
+
+def test_the_range_and_the_flips_are_those_of_the_formula(by_formula):
+    row = by_formula([[1, 0.1, 0, NAN]], n_draws=4_000).iloc[0]
+    expected = expit(0.2 + 0.2 * norm.ppf([0.05, 0.95]))
+    assert [row.p_low, row.p_high] == pytest.approx(expected, abs=0.01)
+    assert row.could_flip == pytest.approx(norm.cdf(-1), abs=0.03)
+
+
+def test_a_threshold_sets_the_decision_that_could_flip(by_formula):
+    how = {"n_draws": 4_000, "threshold": expit(0.3), "positive": True}
+    row = by_formula([[1, 0.1, 0, NAN]], **how).iloc[0]
+    assert row.could_flip == pytest.approx(norm.sf(0.5), abs=0.03)
+    # The prediction is now the less likely class, and the range is about that one.
+    assert row.p_low == pytest.approx(1 - expit(0.2 + 0.2 * norm.ppf(0.95)), abs=0.01)
+
+
+def test_the_column_to_measure_depends_on_the_row(by_formula):
+    rows = [[1, NAN, NAN, NAN], [-1, NAN, NAN, NAN], [NAN, 2, -2, NAN], [NAN, 0.1, 0.1, NAN]]
+    assert by_formula(rows).measure_next.tolist() == ["x1", "x2", "x0", "x3"]
+
+
+def test_the_hole_that_matters_is_found_among_many():
+    background = np.random.default_rng(0).normal(size=(1_000, 40))
+    model = make_pipeline("logistic").fit(background, background[:, 33] > 0)
+    rows = background[:6].copy()
+    rows[:3, 5:] = rows[3:, 30:] = NAN
+    assert set(explain(model, rows, background=background).measure_next) == {"x33"}
+
+
+def test_a_hole_that_misleads_the_model_is_worth_filling():
+    """The noise was missing only for cases, so any value of it would overturn the prediction."""
+    rows = np.random.default_rng(0).normal(size=(600, 3))
+    cases = rows[:, 0] + rows[:, 1] > 1.5
+    rows[cases, 2] = NAN
+    model = make_pipeline("logistic").fit(rows, cases)
+    found = explain(model, [[0.0, NAN, NAN]], background=rows)
+    assert found.measure_next[0] == "x2"
+    assert found.could_flip[0] > 0.8
+
+
+def test_complete_rows_have_no_doubt_and_others_name_a_hole(fitted):
+    model, frame = fitted
+    found, complete = explain(model, frame), frame.notna().all(axis=1)
+    assert found.index.equals(frame.index)
+    assert found.measure_next.isna().equals(complete)
+    assert all(pd.isna(frame.at[row, name]) for row, name in found.measure_next.dropna().items())
+    given = model.predict_proba(frame[complete]).max(axis=1)
+    np.testing.assert_allclose(found.loc[complete, ["p_low", "p_high"]].T, [given, given])
+    assert not found.could_flip[complete].any()
+    assert (found.p_low < found.p_high)[~complete].all()
+
+
+def test_a_row_is_explained_alike_alone_in_a_batch_and_after_saving(fitted, tmp_path):
+    model, frame = fitted
+    whole = explain(model, frame)
+    for rows in ([3], [17], slice(None, None, -7)):
+        pd.testing.assert_frame_equal(explain(model, frame.iloc[rows]), whole.iloc[rows])
+    save(model, tmp_path / "model")
+    pd.testing.assert_frame_equal(explain(load(tmp_path / "model"), frame), whole)
+    from_polars = explain(model, pl.from_pandas(frame))
+    np.testing.assert_allclose(from_polars["p_low"], whole.p_low)
+
+
+def test_an_unseen_level_and_an_empty_column_are_not_to_be_measured():
+    frame, labels = patients(holes=0)
+    frame["never_taken"] = NAN
+    model = make_pipeline("logistic").fit(frame, labels)
+    found = explain(model, frame[:2].assign(smoker="pipe"), background=frame)
+    assert found.measure_next.isna().all()
+    assert found.p_low.equals(found.p_high)
+
+
+def test_mistakes_are_refused(fitted):
+    model, frame = fitted
+    with pytest.raises(InputError, match="background"):
+        explain(make_pipeline("nb").fit(*patients()), frame)
+    with pytest.raises(InputError, match=r"nanlearn\.train"):
+        explain(LogisticRegression(), frame)
+    with pytest.raises(InputError, match="n_draws"):
+        explain(model, frame, n_draws=1)
