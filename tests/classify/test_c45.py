@@ -10,6 +10,7 @@ from nanlearn import C45Classifier, RandomTreeClassifier
 from nanlearn.classify.fractional import grower
 from nanlearn.classify.fractional.trees import FractionalTrees
 from nanlearn.errors import InputError, ModelFileError
+from nanlearn.kernels.fractional import prune
 from nanlearn.table.encode import encode
 from tests import entropy_twins as twins
 from tests.weka import read_example, uci_iris
@@ -57,7 +58,7 @@ def test_agrees_with_weka_on_its_examples(name, reference, weka_examples):
 
 def test_equals_the_twin_with_holes_weights_and_raising():
     changed_by_raising = 0
-    for seed in range(4):
+    for seed in range(16, 22):
         X, y = twins.mixed_table(seed, rows=70)
         table, new = encode(X).table, encode(twins.mixed_table(99, holes=0.4)[0]).table
         weights = 1 + seed % 2 * np.random.default_rng(seed).random(70)
@@ -95,6 +96,14 @@ def test_pooling_light_fractions_keeps_accuracy_and_weights(monkeypatch):
     assert pooled.tree_.counts[pooled.tree_.width == 0].sum(0) == pytest.approx(np.bincount(y))
 
 
+def test_pruning_resumes_after_a_pause_at_any_step(monkeypatch):
+    X, y = twins.mixed_table(16, rows=70)
+    expected = str(C45Classifier().fit(X, y))
+    monkeypatch.setattr(prune, "PAUSE", 1)
+    monkeypatch.setattr(grower, "prune", getattr(prune.prune, "py_func", prune.prune))
+    assert str(C45Classifier().fit(X, y)) == expected
+
+
 def test_a_tree_that_outgrows_memory_names_the_widest_category(monkeypatch):
     monkeypatch.setattr(grower, "_MOST_BYTES", 40_000)
     with pytest.raises(InputError, match="'e' has 4"):
@@ -112,8 +121,12 @@ def test_a_random_tree_that_tries_every_column_is_cart_with_entropy():
     rng = np.random.default_rng(0)
     X = rng.normal(size=(1200, 4)).astype(np.float32)
     y = X[:, 0] * X[:, 1] + X[:, 2] + rng.normal(size=1200) > 0
-    ours = RandomTreeClassifier(4, min_leaf=20, random_state=0).fit(X[:600], y[:600])
-    cart = DecisionTreeClassifier(criterion="entropy", min_samples_leaf=20).fit(X[:600], y[:600])
+    training = X[:600], y[:600], 1 + rng.random(600)  # Uneven weights leave no two splits tied.
+    ours = RandomTreeClassifier(4, min_leaf=30, random_state=0).fit(*training)
+    share = 30 / training[2].sum()
+    cart = DecisionTreeClassifier(criterion="entropy", min_weight_fraction_leaf=share).fit(
+        *training
+    )
     assert np.allclose(ours.predict_proba(X[600:]), cart.predict_proba(X[600:]))
 
 

@@ -143,7 +143,7 @@ def test_the_commonest_patterns_get_members_and_the_complete_one_always():
 
 
 def test_a_row_is_judged_by_the_members_whose_columns_it_has():
-    model = PatternEnsembleClassifier(max_members=6, random_state=0).fit(X, Y)
+    model = PatternEnsembleClassifier(max_members=6, weighting="accuracy", random_state=0).fit(X, Y)
     rows, unserved = model.selector_.transform(new_rows(model)), 0
     assert len(model.estimators_) == 6
     assert ((model.weights_ > 0.6) & (model.weights_ < 0.95)).all()
@@ -159,6 +159,18 @@ def test_a_row_is_judged_by_the_members_whose_columns_it_has():
             expected = model.estimators_[0].predict_proba(model.imputer_.transform(row))[0]
         assert proba == pytest.approx(expected / expected.sum())
     assert 0 < unserved < 40
+
+
+def test_members_that_only_name_the_common_class_do_not_outvote_the_rest():
+    rng = np.random.default_rng(0)
+    full = rng.normal(size=(1500, 3))
+    rare = (full[:, 0] > 1) & (full[:, 1] > 0) & (full[:, 2] > -0.5)
+    holey = np.where(rng.random(full.shape) < 0.1, np.nan, full)
+    gain, accuracy = (
+        PatternEnsembleClassifier(weighting=weighting, random_state=0).fit(holey, rare)
+        for weighting in ("gain", "accuracy")
+    )
+    assert gain.predict(full[rare]).mean() > 0.9 > accuracy.predict(full[rare]).mean()
 
 
 @pytest.mark.parametrize("method", ["mean", "gaussian", "em"])

@@ -54,7 +54,7 @@ class Composite(Classifier):
             )
         if step.categorical is not None:
             raise InputError(f"Set categorical on {type(self).__name__}, not on its {parameter}.")
-        return step if rng is None else seeded(step, draw_seed(rng), self.n_jobs)
+        return seeded(step, None if rng is None else draw_seed(rng), self.n_jobs)
 
     def _generator(self) -> np.random.Generator:
         return np.random.default_rng(draw_seed(self.random_state))

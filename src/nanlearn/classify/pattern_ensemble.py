@@ -11,10 +11,11 @@ from nanlearn.kernels.threads import thread_map
 from nanlearn.table.folds import count_units, make_folds
 from nanlearn.table.part import require_array
 from nanlearn.table.schema import Floats, Mask, Table
-from nanlearn.table.settings import draw_seed, whole
+from nanlearn.table.settings import draw_seed, one_of, whole
 from nanlearn.table.target import Target
 
 _FOLDS = 3
+_LEAST_GAIN = 1e-3
 
 
 def commonest_patterns(observed: Mask, most: int) -> Mask:
@@ -47,6 +48,9 @@ class PatternEnsembleClassifier(Composite):
         Fills the training rows: `MICEImputer` by default.
     selector : selector or name, optional
         Chooses columns from the filled rows: `CFSSelector` by default.
+    weighting : {"gain", "accuracy"}
+        A member's weight is its accuracy less the largest class's share, or its accuracy. With
+        the second, members that always name a very common class outvote those that know better.
     voting : {"soft", "hard"}
         Weigh the members' probabilities, or their votes.
     max_samples : int or None
@@ -67,11 +71,11 @@ class PatternEnsembleClassifier(Composite):
     patterns_ : ndarray of bool
         Which of those columns each member uses. The first uses all.
     weights_ : ndarray
-        Each member's cross-validated accuracy.
+        Each member's weight.
     """
 
     _defaults = {"estimator": "c45", "imputer": "mice", "selector": "cfs"}
-    _rules = ENSEMBLE_RULES | {"max_members": whole(1)}
+    _rules = ENSEMBLE_RULES | {"max_members": whole(1), "weighting": one_of("gain", "accuracy")}
 
     def __init__(
         self,
@@ -80,6 +84,7 @@ class PatternEnsembleClassifier(Composite):
         *,
         imputer: Any = None,
         selector: Any = None,
+        weighting: str = "gain",
         voting: str = "soft",
         max_samples: int | None = 50_000,
         categorical: Any = None,
@@ -90,6 +95,7 @@ class PatternEnsembleClassifier(Composite):
         self.max_members = max_members
         self.imputer = imputer
         self.selector = selector
+        self.weighting = weighting
         self.voting = voting
         self.max_samples = max_samples
         self.categorical = categorical
@@ -112,6 +118,9 @@ class PatternEnsembleClassifier(Composite):
         jobs = zip(self.patterns_, rng.spawn(len(self.patterns_)), strict=True)
         members, weights = zip(*thread_map(fit, jobs, self.n_jobs), strict=True)
         self.estimators_, self.weights_ = list(members), np.array(weights)
+        if self.weighting == "gain":
+            baseline = np.bincount(target.codes).max() / len(target)
+            self.weights_ = np.maximum(self.weights_ - baseline, _LEAST_GAIN)
 
     def _predict_proba(self, values: Floats) -> Floats:
         values, hard = values.take(self.selector_.selected_, axis=1), self.voting == "hard"

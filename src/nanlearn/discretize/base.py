@@ -117,7 +117,9 @@ class Discretizer(TableTransformer):
         columns = np.flatnonzero(~schema.categorical & (np.array(schema.kinds) != "empty"))
         self.bins_ = Bins.learn(table.values, columns, target, self._marker(target), self.n_jobs)
         extra = ["missing"] if self.missing == "bin" else []
-        levels = {j: _intervals(c, schema, j) + extra for j, c in self.bins_.by_column().items()}
+        levels: dict[int, Any] = {
+            j: _intervals(cuts, schema, j) + extra for j, cuts in self.bins_.by_column().items()
+        }
         self.bin_holes_ = bool(extra)
         self.output_schema_ = schema.with_levels(levels, "nominal" if extra else "ordinal")
         return self

@@ -1,6 +1,7 @@
 """The correlations that CFS scores subsets by, computed only when a search asks for them."""
 
 from functools import partial
+from typing import Any
 
 import numpy as np
 
@@ -17,7 +18,7 @@ _MOST_LEVELS = 255
 _BLOCK_CELLS = 1 << 22
 
 
-def _pool_rare(codes: Floats) -> Floats:
+def _pool_rare(codes: Any) -> Any:
     """Codes below `_MOST_LEVELS`, in which the rarest levels share the last."""
     seen = codes == codes
     levels = codes[seen].astype(np.int64)

@@ -66,7 +66,7 @@ class FractionalTrees(Part, name="fractional-trees"):
 
     def predict(self, values: Floats, hard: bool = False) -> Floats:
         """The trees' mean class distribution for each row, or if `hard`, their share of votes."""
-        values = np.require(values, requirements="CW")
+        values = np.require(values, requirements=["C", "W"])
         total = np.zeros((len(values), self.counts.shape[1]))
         pending = np.empty(len(self), dtype=np.int64)
         nodes = self.column, self.threshold, self.first, self.width, self.weight, self.distribution
