@@ -102,17 +102,17 @@ def run(setup: Setup) -> list[Section]:
     return [
         Section(
             "Neighbour methods: speed",
-            "Warm `fit_transform` on a synthetic table with 20% holes; RMSE is over those cells, in "
-            "standard deviations. e1071 clusters the mean-filled table, and tunes over the same "
-            "grid on as many rows. SMOTE evens out a 10% class in a table with five categories and, "
-            "since SMOTENC takes none, no holes; its quality is that of a logistic regression on "
-            "held-out rows.",
+            "Warm `fit_transform` on a synthetic table with 20% holes; RMSE is over those cells, "
+            "in standard deviations. e1071 clusters the mean-filled table, and tunes over the same "
+            "grid on as many rows. SMOTE evens out a 10% class in a table with five categories "
+            "and, since SMOTENC takes none, no holes; its quality is that of a logistic regression "
+            "on held-out rows.",
             speed,
         ),
         Section(
             "Neighbour methods: size",
-            "`fit_transform` with 20% holes, in a fresh process. The peak includes the interpreter, "
-            "the table and its true values.",
+            "`fit_transform` with 20% holes, in a fresh process. The peak includes the "
+            "interpreter, the table and its true values.",
             size,
         ),
     ]

@@ -42,6 +42,15 @@ def test_numbers_and_categories_inform_each_other():
     assert (filled.ward[4], filled.age[5]) == ("a", 72)
 
 
+def test_a_wild_value_does_not_mute_its_column():
+    full, holey, _ = correlated(300, 4)
+    wild = np.vstack([holey, [1e6, -1e6, np.nan, np.nan]])
+    rest = KNNImputer().fit_transform(wild)[:-1]
+    errors = np.abs(rest - full)[np.isnan(holey)]
+    expected = np.abs(KNNImputer().fit_transform(holey) - full)[np.isnan(holey)]
+    assert np.median(errors) < 1.1 * np.median(expected)
+
+
 def test_a_long_table_lends_a_sample_from_all_over_it():
     values = np.arange(2000.0)[:, None] * [1, 1]
     imputer = KNNImputer(1, max_donors=200).fit(values)

@@ -19,12 +19,24 @@ from nanlearn.table.settings import NONE, one_of, whole
 from nanlearn.table.summary import summarize
 from nanlearn.table.target import Target
 
+_RANGE_ROWS = 2_000
+
+
+def _fences(values: Floats) -> tuple[Floats, Floats]:
+    """For each column, its 1st and 99th percentiles, widened by half the span between them."""
+    ordered = np.sort(values[sample_rows(len(values), _RANGE_ROWS)], axis=0)
+    count, columns = np.sum(ordered == ordered, axis=0), np.arange(values.shape[1])
+    low, high = ordered[count // 100, columns], ordered[count - 1 - count // 100, columns]
+    margin = np.where((count >= 100) & (high > low), (high - low) / 2, np.nan)
+    return low - margin, high + margin
+
 
 def learn_donors(table: Table, most: int | None, scale: bool = True) -> Donors:
     """At most `most` training rows, under the mixed distance."""
-    summary, nominal = summarize(table), table.schema.categorical
-    make = Metric.of if scale else Metric.unscaled
-    metric = make(summary.low, summary.high - summary.low, nominal)
+    summary, (lowest, highest) = summarize(table), _fences(table.values)
+    # One wild value would stretch a range until its column counted for nothing.
+    low, high = np.fmax(summary.low, lowest), np.fmin(summary.high, highest)
+    metric = (Metric.of if scale else Metric.unscaled)(low, high - low, table.schema.categorical)
     return Donors(table.values[sample_rows(len(table), most)], metric)
 
 
@@ -32,7 +44,8 @@ class KNNImputer(Imputer):
     """Fill each hole with the mean or vote of the nearest training rows that observe its column.
 
     Distance is the root mean square, over the columns that both rows observe, of differences as
-    a share of the column's range; two different levels are 1 apart. The model keeps training rows.
+    a share of the column's range, leaving out far outliers; two different levels are 1 apart. The
+    model keeps training rows.
 
     Parameters
     ----------

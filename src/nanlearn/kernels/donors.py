@@ -14,7 +14,7 @@ from nanlearn.table.part import Part, require_array
 from nanlearn.table.schema import Floats, Ints, Mask
 
 MAX_DONORS = 100_000
-_TILE = 256  # Donors whose columns stay in the fastest cache while a block of rows meets them.
+_TILE = 512  # Donors whose columns stay in cache while a block of rows meets them.
 _BLOCK_WORK = 1 << 29  # Differences in one kernel call: a fraction of a second.
 _BLOCK_MATCHES = 1 << 21
 _FARTHEST = 1e15  # Its square is still a float32.

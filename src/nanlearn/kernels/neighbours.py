@@ -14,8 +14,8 @@ UNROLL = 4
 def _add_column(total: Any, shared: Any, difference: Any, cap: Any) -> Any:
     square = difference * difference
     seen = square == square
-    square = square if square < cap else cap
-    return total + (square if seen else _ZERO), shared + (_ONE if seen else _ZERO)
+    more_total, more_shared = total + (square if square < cap else cap), shared + _ONE
+    return more_total if seen else total, more_shared if seen else shared
 
 
 @kernel
