@@ -161,3 +161,12 @@ def test_every_member_takes_awkward_tables(kind):
     frame, labels = awkward(kind)
     proba = AutoClassifier(n_folds=2, random_state=0).fit(frame, labels).predict_proba(frame)
     np.testing.assert_allclose(proba.sum(axis=1), 1)
+
+
+def test_a_hole_means_less_in_a_row_that_has_lost_many_cells():
+    values, y = np.random.default_rng(0).normal(size=(300, 8)), np.arange(300) % 10 == 0
+    values[y, 0] = np.nan
+    rows = np.where(np.arange(8) < np.array([[1], [2], [7]]), np.nan, 0.0)
+    usual, one_more, tattered = quick().fit(values, y).predict_proba(rows)[:, 1]
+    assert min(usual, one_more) > 0.9
+    assert tattered < 0.3

@@ -63,12 +63,11 @@ class Training:
             cells = table.values[np.ix_(rows[block], columns)]
             self.holey[block, : len(design)] = design.expand(squash(cells))
         source = np.append(design.column, many.repeat(effects.effects.shape[1]))
-        familiar = np.isnan(self.holey).sum(axis=0) >= _FAMILIAR_HOLES
-        flagged = design.starts[:-1][familiar[design.starts[:-1]]]
+        holes = np.isnan(self.holey).sum(axis=0)
+        rates = np.where(holes >= _FAMILIAR_HOLES, holes / len(rows), 0.0)
+        flagged = design.starts[:-1][rates[design.starts[:-1]] > 0]
         linked, gaussian = self._learn_fills(len(design))
-        self.features = Features(
-            columns, squash, design, effects, linked, gaussian, familiar, flagged
-        )
+        self.features = Features(columns, squash, design, effects, linked, gaussian, rates, flagged)
         self.source = np.append(source, source[flagged])
         self.numbers = np.flatnonzero(n_levels[source] == 0)
         self.relevance, self._variances = self._scout()
