@@ -32,12 +32,21 @@ def _import_torch() -> Any:
     return torch
 
 
+def _adam(parameters: Any, gradients: Any, moments: Any, rate: float, step: int) -> None:
+    """One step of Adam. `torch.optim` would spend seconds loading PyTorch's compiler."""
+    rate *= (1 - 0.999**step) ** 0.5 / (1 - 0.9**step)
+    for parameter, gradient, (mean, square) in zip(parameters, gradients, moments, strict=True):
+        mean.lerp_(gradient, 0.1)
+        square.lerp_(gradient.square_(), 0.001)
+        parameter.detach().addcdiv_(mean, square.sqrt().add_(1e-8), value=-rate)
+
+
 class MIDASImputer(NumericImputer):
     """Fill from a network that learns to restore corrupted rows (Lall and Robinson, 2022).
 
     Training needs PyTorch, from the `deep` extra. A fitted imputer holds plain arrays and needs
     only NumPy. The paper's settings are `layers=(256, 256, 256)`, `hidden_keep=0.5`,
-    `learning_rate=1e-4` and `batch_size=16`.
+    `input_keep=0.8`, `learning_rate=1e-4` and `batch_size=16`.
 
     Parameters
     ----------
@@ -132,8 +141,7 @@ class MIDASImputer(NumericImputer):
             [torch.from_numpy(array).requires_grad_() for array in arrays]
             for arrays in (self.weights_, self.biases_)
         )
-        decays = [{"params": weights, "weight_decay": 1 / len(design)}, {"params": biases}]
-        optimizer = torch.optim.AdamW(decays, weight_decay=0.0, fused=True)
+        moments = [(torch.zeros_like(p), torch.zeros_like(p)) for p in weights + biases]
         owners = self.design_.column
         for step in range(self.n_steps_):
             if step % len(batches) == 0:
@@ -150,11 +158,12 @@ class MIDASImputer(NumericImputer):
             importance = observed[rows] * np.where(kept & (self.input_keep < 1), 0.1, 1.0)
             # This is the gradient of squared error for numbers and cross-entropy for categories.
             errors = (self._decode(outputs.detach().numpy()) - design[rows]) * importance
-            optimizer.zero_grad()
-            outputs.backward(torch.from_numpy((errors / len(rows)).astype(np.float32)))
-            for group in optimizer.param_groups:
-                group["lr"] = self.learning_rate * (1 - step / self.n_steps_)
-            optimizer.step()
+            slopes = torch.from_numpy((errors / len(rows)).astype(np.float32))
+            gradients = torch.autograd.grad(outputs, weights + biases, slopes)
+            rate = self.learning_rate * (1 - step / self.n_steps_)
+            for weight in weights:
+                weight.detach().mul_(1 - rate / len(design))
+            _adam(weights + biases, gradients, moments, rate, step + 1)
 
     def _decode(self, outputs: Any) -> Floats:
         """Outputs as design values. A category's are logits against its other levels' 0."""

@@ -41,7 +41,7 @@ def decoder_loss(
 class NLPCAImputer(LowRankImputer):
     """Fill from a curved surface: a small decoder network of each row's scores (Scholz, 2005).
 
-    Scores and weights are learned together on observed cells, from at most 4,000 rows. A row is
+    Scores and weights are learned together on observed cells, from about 4,000 rows at most. A row is
     then filled from its most probable scores, with the weights frozen.
 
     Parameters

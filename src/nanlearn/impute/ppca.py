@@ -13,7 +13,7 @@ from nanlearn.table.schema import Floats, Ints
 class PPCAImputer(LowRankImputer):
     """Fill from a few Gaussian factors plus noise (Tipping and Bishop, 1999).
 
-    It reaches the fixed point of pcaMethods' `ppca`, but solves each step on observed cells and
+    It fits the model of pcaMethods' `ppca`, but solves each step on observed cells and
     rescales the factors as it goes, which takes far fewer steps.
 
     Parameters

@@ -1,0 +1,50 @@
+"""PPCA, SVD, LLS and NLPCA beside pcaMethods, and on a table of 55,000 columns."""
+
+from typing import Any
+
+from benchmarks.harness import Section, Setup, hidden_rmse, speed_row, synthetic, timed
+from benchmarks.memory import size_row
+from benchmarks.peers.r import impute_in_r
+from nanlearn import LLSImputer, NLPCAImputer, PPCAImputer, SVDImputer
+
+_PCA = 'completeObs(pca(X, method = "{}", nPcs = 2))'
+_LLS = "completeObs(llsImpute(X, k = 10, center = TRUE, allVariables = TRUE))"
+
+
+def _row(imputer: Any, code: str, rows: int, columns: int) -> dict[str, Any]:
+    full, holey, _ = synthetic(rows, columns)
+    theirs, peer = impute_in_r("pcaMethods", code, holey)
+    imputer.fit_transform(holey[:100])
+    ours, filled = timed(lambda: imputer.fit_transform(holey), budget=0.7)
+    quality = f"RMSE {hidden_rmse(full, holey, filled):.3f} / {hidden_rmse(full, holey, peer):.3f}"
+    work = f"{type(imputer).__name__}, {rows:,} x {columns}"
+    return speed_row(work, ours, "pcaMethods", theirs, 10, quality)
+
+
+def run(setup: Setup) -> list[Section]:
+    rows = setup.size(20_000, 300)
+    speeds = [
+        _row(PPCAImputer(2), _PCA.format("ppca"), rows, 30),
+        _row(SVDImputer(2), _PCA.format("svdImpute"), rows, 30),
+        _row(LLSImputer(max_iter=100), _LLS, rows, 30),
+        _row(NLPCAImputer(2, random_state=0), _PCA.format("nlpca"), setup.size(150, 20), 10),
+    ]
+    sizes = [
+        size_row(imputer, 150, setup.size(55_000, 200), most_gb=2, most_seconds=60)
+        for imputer in (PPCAImputer(), SVDImputer(), LLSImputer())
+    ]
+    return [
+        Section(
+            "Low-rank and local least-squares imputers",
+            "`fit_transform`, warm, on a synthetic table with 20% holes. Both sides have "
+            "pcaMethods' settings: two components, or ten neighbours and up to 100 passes. NLPCA's "
+            "table is small because pcaMethods' time grows with the square of its cells.",
+            speeds,
+        ),
+        Section(
+            "Low-rank and local least-squares imputers on a wide table",
+            "`fit_transform` with defaults and 20% holes, in a new process, whose peak includes "
+            "the table and its true values.",
+            sizes,
+        ),
+    ]

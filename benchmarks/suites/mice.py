@@ -1,0 +1,40 @@
+"""Chained equations beside scikit-learn's IterativeImputer and R's mice."""
+
+from sklearn.experimental import enable_iterative_imputer  # noqa: F401
+from sklearn.impute import IterativeImputer
+
+from benchmarks.harness import Section, Setup, hidden_rmse, speed_row, synthetic, timed
+from benchmarks.peers.r import impute_in_r
+from nanlearn import MICEImputer, MultipleImputer
+
+_ONE_CHAIN = 'complete(mice(X, m = 1, maxit = 10, method = "pmm", printFlag = FALSE))'
+
+
+def run(setup: Setup) -> list[Section]:
+    full, holey, _ = synthetic(setup.size(20_000, 300), setup.size(30, 8))
+    shape = f"{len(full):,} x {full.shape[1]}"
+
+    def quality(ours: object, theirs: object) -> str:
+        return f"RMSE {hidden_rmse(full, holey, ours):.3f} / {hidden_rmse(full, holey, theirs):.3f}"
+
+    for imputer in (MICEImputer(), MultipleImputer(n_draws=1)):
+        imputer.fit_transform(holey[:200])
+    ours, filled = timed(lambda: MICEImputer().fit_transform(holey))
+    theirs, peer = timed(lambda: IterativeImputer(random_state=0).fit_transform(holey))
+    work = f"MICEImputer, {shape}"
+    rows = [speed_row(work, ours, "IterativeImputer", theirs, 50, quality(filled, peer))]
+
+    theirs, peer = impute_in_r("mice", _ONE_CHAIN, holey)
+    for draws, work in ((1, "one chain"), (setup.size(10, 2), "each of several chains")):
+        imputer = MultipleImputer(n_draws=draws, random_state=0)
+        ours, tables = timed(lambda imputer=imputer: imputer.fit_draws(holey))
+        work = f"MultipleImputer, {work}, {shape}"
+        rows.append(speed_row(work, ours / draws, "R mice", theirs, 20, quality(tables[0], peer)))
+    method = (
+        "A synthetic table with 20% holes, warm. `MICEImputer` and `IterativeImputer` have their "
+        "defaults, so each stops by its own rule. A chain of multiple imputation is 10 sweeps of "
+        "predictive mean matching on one core. The last row is a tenth of the time for ten chains "
+        "on all cores; `mice()` runs its chains in turn. A draw is random, so its error is about "
+        "1.4 times that of a prediction."
+    )
+    return [Section("Chained equations", method, rows)]

@@ -1,0 +1,53 @@
+import numpy as np
+import pytest
+from sklearn.experimental import enable_iterative_imputer  # noqa: F401
+from sklearn.impute import IterativeImputer
+from sklearn.linear_model import LinearRegression
+
+from benchmarks.harness import hidden_rmse
+from nanlearn import MeanModeImputer, MICEImputer
+from tests.samples import correlated, patients
+
+
+@pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
+@pytest.mark.parametrize("holes", [0.2, 0.55])
+def test_the_textbook_chain_is_scikit_learns(holes):
+    holey = correlated(rows=400, columns=5, holes=holes)[1]
+    holey = holey[~np.isnan(holey).all(axis=1)]
+    ours = MICEImputer(3, tol=0, ridge=0, correct_variance=False, clip=False).fit(holey[:300])
+    peer = IterativeImputer(LinearRegression(), max_iter=3, tol=0).fit(holey[:300])
+    assert np.allclose(ours.transform(holey), peer.transform(holey))
+
+
+@pytest.mark.parametrize("table", [correlated()[1], patients(rows=300)[0]])
+def test_ordinary_data_meets_the_stopping_rule(table):
+    imputer = MICEImputer().fit(table)
+    assert imputer.converged_
+    assert 1 < len(imputer.history_) == imputer.n_iter_ < 10
+    assert imputer.history_[-1] <= imputer.tol < imputer.history_[-2]
+    assert not MICEImputer(max_iter=1).fit(table).converged_
+
+
+def test_numbers_and_categories_inform_each_other():
+    truth, holey = patients(rows=600, holes=0)[0], patients(rows=600, holes=0.25)[0]
+    ours, means = (imputer().fit_transform(holey) for imputer in (MICEImputer, MeanModeImputer))
+    for name in ("smoker", "site", "pain"):
+        assert (ours[name] != truth[name]).sum() < 0.7 * (means[name] != truth[name]).sum()
+    ours = MICEImputer().fit_transform(holey[["ratio", "smoker", "pain"]])
+    assert (ours.ratio - truth.ratio).std() < 0.8 * (means.ratio - truth.ratio).std()
+
+
+def test_a_column_complete_in_training_has_a_model():
+    full, holey, _ = correlated(rows=300)
+    filled = MICEImputer().fit(full[:200]).transform(holey[200:])
+    assert hidden_rmse(full[200:], holey[200:], filled) < 0.6
+
+
+@pytest.mark.parametrize("columns", [150, 600])
+def test_a_wide_table_uses_each_columns_best_predictors(columns):
+    full, holey, _ = correlated(rows=60, columns=columns)
+    imputer = MICEImputer()
+    filled = imputer.fit_transform(holey)
+    assert imputer.regressors_.chosen.shape == (columns, 10)
+    assert hidden_rmse(full, holey, filled) < 0.5
+    assert np.allclose(imputer.transform(holey), filled)
