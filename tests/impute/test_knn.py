@@ -43,12 +43,10 @@ def test_numbers_and_categories_inform_each_other():
 
 
 def test_a_wild_value_does_not_mute_its_column():
-    full, holey, _ = correlated(300, 4)
-    wild = np.vstack([holey, [1e6, -1e6, np.nan, np.nan]])
-    rest = KNNImputer().fit_transform(wild)[:-1]
-    errors = np.abs(rest - full)[np.isnan(holey)]
-    expected = np.abs(KNNImputer().fit_transform(holey) - full)[np.isnan(holey)]
-    assert np.median(errors) < 1.1 * np.median(expected)
+    signal, noise = np.random.default_rng(0).random((2, 400))
+    values = np.column_stack([signal, noise, signal])
+    values[0, 0], values[-50:, 2] = 1e6, np.nan
+    assert np.abs(KNNImputer().fit_transform(values)[-50:, 2] - signal[-50:]).mean() < 0.05
 
 
 def test_a_long_table_lends_a_sample_from_all_over_it():
