@@ -19,14 +19,16 @@ import pyarrow as pa
 import pyarrow.csv
 
 from nanlearn.errors import InputError
-from nanlearn.files.grid import Cells, Dialect, Grid, Ints, joined, text_columns
-from nanlearn.files.layout import drop_empty_rows, drop_footer, find_layout
+from nanlearn.files.grid import Cells, Dialect, Grid, Ints, joined_mixed, text_columns
+from nanlearn.files.identifiers import named_identifier
+from nanlearn.files.layout import Layout, drop_empty_rows, drop_footer, find_layout
 from nanlearn.files.limits import MAX_CELL_LENGTH, check_shape
 from nanlearn.files.options import ReadOptions
 from nanlearn.files.request import Request
 from nanlearn.files.text import TextFile, split_lines
 
 _SEPARATORS = {"comma": ",", "semicolon": ";", "tab": "\t", "bar": "|", "space": " ", r"\t": "\t"}
+_SAFE_FLOAT = re.compile(r"(?:-?(?:0|[1-9][0-9]{0,11})(?:\.[0-9]+)?(?:[eE][+-]?[0-9]+)?)?")
 _SAMPLE_LENGTH, _SAMPLE_LINES = 12_000, 60
 _SMALL_BLOCK, _WIDE = 50_000, 2_000
 _LENGTH_A_COLUMN = 1_500  # Wide tables take longer blocks, so that columns come in few pieces.
@@ -78,15 +80,22 @@ class _Block:
 class _Splitter:
     """Splits a file's blocks into columns, keeping count of its lines."""
 
-    def __init__(self, text: TextFile, style: dict[str, Any], width: int, line: int) -> None:
-        self.text, self.style, self.width, self.line = text, style, width, line
+    def __init__(
+        self, text: TextFile, style: dict[str, Any], layout: Layout, floats: set[int]
+    ) -> None:
+        self.text, self.style, self.floats = text, style, floats
+        self.width, self.line = layout.width, layout.first_line
 
     def blocks(self, first: str) -> Iterator[_Block]:
         """Every block, and at least one."""
         length = self.width * _LENGTH_A_COLUMN if self.width > _WIDE else 0
         block = first + self.text.block(length) if length or not first else first
         while True:
-            yield self._regular(block) or self._irregular(block)
+            split = self._regular(block)
+            if split is None and self.floats:
+                self.floats = set()
+                split = self._regular(block)
+            yield split or self._irregular(block)
             if not (block := self.text.block(length)):
                 return
 
@@ -96,17 +105,20 @@ class _Splitter:
             return None
         data, quote = block.encode(), self.style["quotechar"]
         names = [str(j) for j in range(self.width)]
+        types = {n: pa.float64() if int(n) in self.floats else pa.string() for n in names}
         try:
             table = pyarrow.csv.read_csv(
                 pa.py_buffer(data),
-                pyarrow.csv.ReadOptions(column_names=names, block_size=len(data) // 2 + 1),
+                pyarrow.csv.ReadOptions(
+                    column_names=names, block_size=max(500_000, 5_000 * self.width)
+                ),
                 pyarrow.csv.ParseOptions(
                     delimiter=self.style["delimiter"],
                     quote_char=quote or False,
                     ignore_empty_lines=False,
                 ),
                 pyarrow.csv.ConvertOptions(
-                    column_types=dict.fromkeys(names, pa.string()),
+                    column_types=types,
                     null_values=[""],
                     strings_can_be_null=True,
                     check_utf8=False,
@@ -190,10 +202,27 @@ def _merge(blocks: Iterator[_Block], width: int) -> _Block:
     if len(parts) == 1:
         return parts[0]
     return _Block(
-        [joined(pieces) for pieces in zip(*(part.columns for part in parts), strict=True)],
+        [joined_mixed(pieces) for pieces in zip(*(part.columns for part in parts), strict=True)],
         np.concatenate([part.lines for part in parts]),
         {line: cells for part in parts for line, cells in part.short.items()},
     )
+
+
+def _float_columns(layout: Layout, request: Request, dialect: Dialect) -> set[int]:
+    """The columns that PyArrow may turn straight into numbers, since their text is not needed."""
+    options = request.options
+    if request.as_typed or request.like or request.transpose or layout.width > _WIDE:
+        return set()
+    if options.categorical or options.id or options.decimal or dialect.separator == ";":
+        return set()
+    columns = list(zip(*layout.sample, strict=False))[: layout.width]
+    return {
+        j
+        for j, (name, cells) in enumerate(zip(layout.header or [], columns, strict=False))
+        if any(cells)
+        and all(map(_SAFE_FLOAT.fullmatch, cells))
+        and not named_identifier(name, 1, 1)
+    }
 
 
 def _check_short_rows(grid: Grid, short: dict[int, int]) -> None:
@@ -221,7 +250,8 @@ def read_delimited(path: Path, request: Request) -> Iterator[Grid]:
             tab_by_name=bool({".tsv", ".tab"}.intersection(map(str.lower, path.suffixes))),
         )
         above = sum(map(len, islice(split_lines(first), layout.first_line - 1)))
-        blocks = _Splitter(text, style, layout.width, layout.first_line).blocks(first[above:])
+        floats = _float_columns(layout, request, dialect)
+        blocks = _Splitter(text, style, layout, floats).blocks(first[above:])
         template = Grid(
             layout.header or [""] * layout.width,
             [],

@@ -86,12 +86,16 @@ def _as_category(cells: Cells, column: Column) -> Cells:
     return pa.DictionaryArray.from_arrays(pc.index_in(texts, levels), levels, ordered=ordered)
 
 
+def _values(column: pd.Series) -> Any:
+    return column.to_numpy() if isinstance(column.dtype, np.dtype) else column.array
+
+
 def _changes(frame: Any, source: TableFile, what: str) -> dict[str, Any]:
     if frame is None:
         return {}
     if len(frame) != len(source.frame):
         raise ValueError(f"{what} has {len(frame)} rows, and the table has {len(source.frame)}.")
-    return {name: values.array for name, values in frame.items() if name in source.places}
+    return {name: _values(column) for name, column in frame.items() if name in source.places}
 
 
 def edited_columns(source: TableFile, fills: Any, blank: Any, format: str) -> list[Cells]:

@@ -18,7 +18,7 @@ _NOTES = {
     "point": "Read a point as the decimal mark in {} (--decimal).",
     "thousands": "Read thousands separators in {} (--decimal).",
     "NA": "Kept NA as a value in {}, since the file marks holes another way (--na NA).",
-    "case": "Merged spellings that differ in case or spacing in {} (--keep-case).",
+    "case": "Merged spellings that differ in case, spacing or a final stop in {} (--keep-case).",
     "mixed": "Read as categories, though they mix numbers and words: {} (--na or --numeric).",
     "labels": "Replaced codes by their value labels in {} (--numeric keeps the codes).",
     "codes": "Kept the codes of {}, since only some have labels (--categorical).",

@@ -1,6 +1,6 @@
 """A file's cells as they were typed or stored, before any meaning is given to them."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import chain
 from typing import Any
@@ -16,6 +16,8 @@ Cells = pa.Array | pa.ChunkedArray
 Mask = NDArray[np.bool_]
 Floats = NDArray[np.float64]
 Ints = NDArray[np.integer[Any]]
+
+NO_TEXT = pa.scalar(None, pa.string())
 
 
 @dataclass(frozen=True)
@@ -43,7 +45,8 @@ class Grid:
 
     `lines` holds each row's place in the file, which messages call a `unit`. `whole` is false
     for one batch of several. `margin` holds the rows of gene annotations that a transposed file
-    had beside its values.
+    had beside its values. `pointed` holds the columns of a sheet that have true numbers, whose
+    text has a decimal point whatever was typed elsewhere.
     """
 
     header: list[str]
@@ -56,6 +59,7 @@ class Grid:
     declared: dict[int, Declared] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
     transposed: bool = False
+    pointed: Container[int] = ()
     margin: list[Cells] = field(default_factory=list)
 
     def __len__(self) -> int:
@@ -72,13 +76,30 @@ class Grid:
 
 def is_text(cells: Cells) -> bool:
     """Whether cells hold text, as opposed to a type that the format stores."""
-    return cells.type == pa.string()
+    return pa.types.is_string(cells.type)
+
+
+def is_stored_number(cells: Cells) -> bool:
+    """Whether a format stores cells as numbers."""
+    kind = cells.type
+    return pa.types.is_integer(kind) or pa.types.is_floating(kind) or pa.types.is_decimal(kind)
+
+
+def is_stored_date(cells: Cells) -> bool:
+    """Whether a format stores cells as dates or timestamps."""
+    return pa.types.is_timestamp(cells.type) or pa.types.is_date(cells.type)
 
 
 def joined(columns: Sequence[Cells]) -> pa.ChunkedArray:
     """Columns of one type end to end, uncopied, so that one call serves them all."""
     pieces = (c.chunks if isinstance(c, pa.ChunkedArray) else [c] for c in columns)
     return pa.chunked_array(list(chain.from_iterable(pieces)), columns[0].type)
+
+
+def joined_mixed(columns: Sequence[Cells]) -> pa.ChunkedArray:
+    """Columns end to end, as text if their types differ."""
+    same = all(column.type == columns[0].type for column in columns)
+    return joined(columns if same else [as_text(column) for column in columns])
 
 
 def contiguous(cells: Cells) -> pa.Array:
@@ -88,7 +109,7 @@ def contiguous(cells: Cells) -> pa.Array:
 
 def as_mask(truths: Cells) -> Mask:
     """Arrow booleans as a NumPy mask, false where null."""
-    return truths.fill_null(False).to_numpy(zero_copy_only=False)
+    return (truths.fill_null(False) if truths.null_count else truths).to_numpy(zero_copy_only=False)
 
 
 def matches(texts: Cells, pattern: str) -> Mask:
@@ -128,7 +149,7 @@ def as_text(cells: Cells, decimal: str = ".") -> Cells:
     if pa.types.is_boolean(kind):
         return pc.if_else(cells, "True", "False")
     if pa.types.is_floating(kind) or pa.types.is_decimal(kind):
-        texts = pc.if_else(cells.is_null(nan_is_null=True), None, cells.cast(pa.string()))
+        texts = pc.if_else(cells.is_null(nan_is_null=True), NO_TEXT, cells.cast(pa.string()))
         return texts if decimal == "." else pc.replace_substring(texts, ".", decimal)
     if pa.types.is_timestamp(kind):
         idle = r"( 00:00:00(\.0+)?|\.0+)$"

@@ -54,7 +54,8 @@ class Kinds:
     def _is_carried(self, name: str) -> bool:
         """Whether no model will use a column, so that nothing in it is worth refusing."""
         unknown = self.scan.request.like is not None and name not in self.rules.trained
-        return name in self.rules.dropped or (unknown and name != self.rules.target)
+        unused = name in self.rules.dropped or name in self.rules.empty
+        return unused or (unknown and name != self.rules.target)
 
     def _from_numbers(self, name: str, numbers: Floats, whole: bool) -> Column:
         kind, declared = self.rules.kinds.get(name), self._declared(name)
@@ -81,7 +82,8 @@ class Kinds:
             return self._numbered_identifier(name, kind, numbers, whole)
         if name in self.rules.trained:
             whole = name in self.rules.integers and (whole or bool(np.isnan(numbers).all()))
-        mark = self.scan.marks.get(name, self.scan.decimal)
+        pointed = self.scan.places[name] in self.grid.pointed
+        mark = self.scan.marks.get(name, "." if pointed else self.scan.decimal)
         if mark == "," and not whole:
             self.findings.add("comma", name)
         return Column("numeric", number_values(numbers, whole), mark)
@@ -181,7 +183,7 @@ class Kinds:
                 f"has {self.findings.cells(words, doubtful)}, where the mark may be decimal or "
                 "separate thousands. Give --decimal . or --decimal , to say which is decimal.",
             )
-        elif grouped.any() and self.grid.dialect:
+        elif grouped.any():
             self.findings.add("thousands", name)
         if mark == "." and self.scan.decimal == ",":
             self.findings.add("point", name)

@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
@@ -33,7 +33,8 @@ class Layout:
     header: list[str] | None
     width: int
     first_line: int
-    notes: list[str] = field(default_factory=list)
+    notes: list[str]
+    sample: list[list[str]]  # The first rows of data.
 
 
 def _is_value(cell: str) -> bool:
@@ -126,13 +127,16 @@ class _Head:
 
     def is_units(self, at: int) -> bool:
         """Whether a row under the header holds units or descriptions, not values."""
-        if at + 1 >= len(self.rows):
+        if at + 2 >= len(self.rows):
             return False
         values, words = self.count(at)
         row, below = self.rows[at], self.rows[at + 1 :]
         measured = any(re.search(r"(?<![\w/^(])\d", row[j]) for j in self.numeric)
         recurs = any(c not in ANY_HOLE and c == r[j] for r in below for j, c in enumerate(row))
-        return not values and 2 * words >= max(len(self.numeric), 3) and not (measured or recurs)
+        units = words + sum(row[j] == "-" for j in self.numeric)
+        alone = units == self.filled[at] or set(row) <= {"", "-"}
+        likely = (alone and units) or (words and units >= 2 and 2 * units >= len(self.numeric))
+        return bool(likely) and not (values or measured or recurs)
 
 
 def _count_up(cells: list[str]) -> bool:
@@ -192,7 +196,7 @@ def find_layout(records: Iterable[Record], request: Request, unit: str) -> Layou
     rows = [cells for _, cells in head.records[body:]]
     usual = Counter(map(len, rows)).most_common(1)[0][0] if rows else len(row)
     if not has_header:
-        return Layout(None, max(usual, len(row)), line, notes)
+        return Layout(None, max(usual, len(row)), line, notes, rows)
     if usual == len(row) + 1 > 2 and all(len(cells) == usual and cells[-1] for cells in rows):
         notes.append("Read the first column as row names: the header has one cell too few.")
         row = ["", *row]
@@ -200,7 +204,7 @@ def find_layout(records: Iterable[Record], request: Request, unit: str) -> Layou
         row = row[:-1]
     last_line, last = head.records[min(body, len(head.records)) - 1]
     breaks = sum(len(re.findall(r"\r\n?|\n", cell)) for cell in last) if unit == "line" else 0
-    return Layout(row, len(row), last_line + breaks + 1, notes)
+    return Layout(row, len(row), last_line + breaks + 1, notes, rows)
 
 
 def drop_empty_rows(grid: Grid, request: Request) -> Grid:
@@ -222,7 +226,10 @@ def drop_empty_rows(grid: Grid, request: Request) -> Grid:
 
 def _is_footer(grid: Grid, at: int) -> bool:
     """Whether a row is a footnote or a row of totals."""
-    cells = [(c, (c[at].as_py() or "").strip()) for c in grid.columns[:_HEAD_COLUMNS]]
+    cells = [
+        (c, (as_text(c.slice(at, 1))[0].as_py() or "").strip())
+        for c in grid.columns[:_HEAD_COLUMNS]
+    ]
     filled = [(column, cell) for column, cell in cells if cell]
     if not filled:
         return False

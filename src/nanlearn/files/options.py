@@ -1,11 +1,13 @@
 """The options for reading a table. This module imports nothing heavy."""
 
+import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from nanlearn.errors import InputError
 
+FilePath = str | os.PathLike[str]
 Names = str | Sequence[str]
 Codes = str | float | Sequence[str | float] | Mapping[str, Any]
 

@@ -11,11 +11,9 @@ import pandas as pd
 
 from nanlearn.errors import InputError, nearest, warn
 from nanlearn.files.formats import read_grids
-from nanlearn.files.options import ReadOptions
+from nanlearn.files.options import FilePath, ReadOptions
 from nanlearn.files.request import Reading, Request
 from nanlearn.files.table_file import TableFile, interpret
-
-FilePath = str | os.PathLike[str]
 
 
 def _read(path: FilePath, request: Request) -> Iterator[TableFile]:
@@ -135,7 +133,7 @@ def read_table(
     known = [field.name for field in fields(ReadOptions)]
     for name in options.keys() - known:
         raise InputError(f"read_table has no option {name!r}.{nearest(name, known)}")
-    table = read_file(path, ReadOptions(**options), target=target, like=like)
+    (table,) = _read(path, replace(_request(ReadOptions(**options), target, like), as_typed=False))
     if table.notes:
         warn(f"{os.fspath(path)}: {' '.join(table.notes)}")
     return table.frame

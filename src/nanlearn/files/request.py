@@ -30,6 +30,7 @@ class Reading:
     ordered: list[str]
     dropped: list[str]
     lenient: list[str]
+    empty: list[str]
     na: dict[str, list[str]]
     not_na: dict[str, list[str]]
     na_is_a_word: bool
@@ -60,7 +61,7 @@ class Reading:
         return reading
 
     def _is_valid(self) -> bool:
-        names = [self.names, self.integers, self.ordered, self.dropped, self.lenient]
+        names = [self.names, self.integers, self.ordered, self.dropped, self.lenient, self.empty]
         texts = [*names, *self.na.values(), *self.not_na.values()]
         return (
             all(isinstance(t, list) and all(isinstance(text, str) for text in t) for t in texts)
@@ -85,6 +86,7 @@ class Request:
     target: str | None = None
     like: Reading | None = None
     in_batches: bool = False
+    as_typed: bool = True  # False if the cells will not be written back.
 
     @cached_property
     def transpose(self) -> bool:

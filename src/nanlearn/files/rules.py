@@ -23,6 +23,7 @@ class Rules:
     ordered: set[str] = field(default_factory=set)
     dropped: set[str] = field(default_factory=set)
     lenient: set[str] = field(default_factory=set)
+    empty: set[str] = field(default_factory=set)
     trained: set[str] = field(default_factory=set)
     na: dict[str, list[str]] = field(default_factory=dict)
     not_na: dict[str, list[str]] = field(default_factory=dict)
@@ -92,6 +93,7 @@ def make_rules(names: Collection[str], request: Request, decimal: str | None) ->
             set(like.ordered),
             set(like.dropped),
             set(like.lenient),
+            set(like.empty),
             set(like.names),
             {name: list(codes) for name, codes in like.na.items()},
             {name: list(codes) for name, codes in like.not_na.items()},

@@ -1,14 +1,26 @@
 """The first look at a grid: its numbers, its holes, and the habits that span its columns."""
 
+from collections import defaultdict
+
 import numpy as np
-import pyarrow as pa
 import pyarrow.compute as pc
 
 from nanlearn.files.findings import Findings
-from nanlearn.files.grid import Floats, Grid, as_text, contiguous, is_text, joined, matches
+from nanlearn.files.grid import (
+    Cells,
+    Floats,
+    Grid,
+    Mask,
+    as_text,
+    contiguous,
+    is_stored_date,
+    is_stored_number,
+    is_text,
+    joined,
+    matches,
+)
 from nanlearn.files.holes import HOLES, HOLES_AMONG_NUMBERS
 from nanlearn.files.numbers import (
-    OTHER_MARK,
     are_whole,
     code_numbers,
     evident_mark,
@@ -16,35 +28,29 @@ from nanlearn.files.numbers import (
     plain_pattern,
     to_floats,
 )
-from nanlearn.files.plain import PlainNumbers
+from nanlearn.files.plain import PlainNumbers, in_threads
 from nanlearn.files.request import Request
 from nanlearn.files.rules import EVERY_COLUMN, Rules
 from nanlearn.files.words import Words
 
-_SAMPLE_CELLS = 60_000
+_SAMPLE_CELLS = 30_000
+_MANY_ROWS = 50_000
 
 
 def find_decimal(grid: Grid, request: Request) -> str | None:
     """The file's decimal mark, if an option, its first rows or its training file tell."""
     if request.options.decimal:
         return request.options.decimal
-    texts = [column for column in grid.columns[:2_000] if is_text(column)]
-    if grid.dialect is None or not texts:
+    first = enumerate(grid.columns[:2_000])
+    texts = [column for j, column in first if is_text(column) and j not in grid.pointed]
+    separator = grid.dialect.separator if grid.dialect else None
+    if not texts:
         return None
     sample = contiguous(joined([column[: _SAMPLE_CELLS // len(texts)] for column in texts]))
     found = evident_mark(pc.utf8_trim_whitespace(sample))
-    if found is None and request.like and request.like.separator == grid.dialect.separator:
+    if found is None and request.like and request.like.separator == separator:
         found = request.like.decimal
-    return found or ("." if grid.dialect.separator == "," else None)
-
-
-def _is_stored_number(kind: pa.DataType) -> bool:
-    return pa.types.is_integer(kind) or pa.types.is_floating(kind) or pa.types.is_decimal(kind)
-
-
-def is_stored_date(kind: pa.DataType) -> bool:
-    """Whether a format stores a column as dates or timestamps."""
-    return pa.types.is_timestamp(kind) or pa.types.is_date(kind)
+    return found or ("." if separator == "," else None)
 
 
 class Scan:
@@ -67,35 +73,31 @@ class Scan:
         # Where semicolons separate, 1.234 is as likely to be over a thousand.
         self.point_is_usual = not (grid.dialect and grid.dialect.separator == ";")
         self.numbers = self._plain_numbers()
-        self.words = {
-            name: self.split(name)
-            for name, place in places.items()
-            if name not in self.numbers and not self._is_date(name, place)
-        }
+        rest = [n for n, j in places.items() if n not in self.numbers and not self._is_date(n, j)]
+        split = in_threads(self.split, rest) if len(grid) > _MANY_ROWS else map(self.split, rest)
+        self.words = dict(zip(rest, split, strict=True))
         self.na_is_a_word = self._settle_na()
 
     def _is_date(self, name: str, place: int) -> bool:
-        stored = is_stored_date(self.grid.columns[place].type)
+        stored = is_stored_date(self.grid.columns[place])
         return stored and self.rules.kinds.get(name, "date") == "date"
 
     def _plain_numbers(self) -> dict[str, tuple[Floats, bool]]:
         grid, rules = self.grid, self.rules
-        texts, found = {}, {}
+        by_mark: dict[str | None, dict[int, Cells]] = defaultdict(dict)
+        usual = self.decimal or ("." if self.point_is_usual else None)
         for name, place in self.places.items():
             column, kind, declared = grid.columns[place], rules.kinds.get(name), grid.declared
             labelled = place in declared and declared[place].labels is not None
             if not labelled and (kind == "categorical" or place in declared or rules.kept(name)):
                 continue
-            if is_text(column):
-                texts[place] = column
-            elif _is_stored_number(column.type):
-                numbers = to_floats(column)
-                found[place] = numbers, bool(are_whole(numbers[None])[0])
-                self.findings.markers[""] += column.null_count
-        mark = self.decimal or ("." if self.point_is_usual else None)
-        plain = PlainNumbers(mark if grid.dialect else ".", rules.na.get(EVERY_COLUMN, []))
-        found |= plain.convert(texts)
-        self.findings.markers += plain.markers
+            if is_text(column) or is_stored_number(column):
+                by_mark["." if place in grid.pointed else usual][place] = column
+        found = {}
+        for mark, columns in by_mark.items():
+            plain = PlainNumbers(mark, rules.na.get(EVERY_COLUMN, []))
+            found |= plain.convert(columns)
+            self.findings.markers += plain.markers
         named = {name: found[place] for name, place in self.places.items() if place in found}
         if rules.na:
             named = {name: self._without_codes(name, *column) for name, column in named.items()}
@@ -121,20 +123,22 @@ class Scan:
 
     def _read_numbers(self, name: str, words: Words) -> None:
         """Read a column under the mark that it needs, or else under the file's."""
-        given = self.request.options.decimal if self.grid.dialect else None
-        mark = given or evident_mark(words.plain) or self.decimal
+        place = self.places[name]
+        pointed = place in self.grid.pointed or not is_text(self.grid.columns[place])
+        given = None if pointed else self.request.options.decimal
+        mark = given or evident_mark(words.plain) or ("." if pointed else self.decimal)
         numbers = parse_numbers(words.plain, mark or ".")
+        plain = matches(words.plain, plain_pattern("."))
         if mark is None:
             differ = np.nan_to_num(numbers) != np.nan_to_num(parse_numbers(words.plain, ","))
-            plain = matches(words.plain, plain_pattern("."))[differ].all()
-            mark = "." if not differ.any() or (plain and self.point_is_usual) else None
-        elif mark == "," and self.grid.dialect is None:
-            # A workbook's true numbers arrive with a point, whatever was typed beside them.
-            plain = matches(words.plain, plain_pattern(OTHER_MARK[mark]))
+            mark = (
+                "." if not differ.any() or (plain[differ].all() and self.point_is_usual) else None
+            )
+        elif mark == "," and pointed:
             numbers[plain] = to_floats(words.plain.filter(plain))
         words.numbers, self.marks[name] = numbers, mark
 
-    def weak_holes(self, name: str, words: Words) -> np.ndarray:
+    def weak_holes(self, name: str, words: Words) -> Mask:
         """Which texts are holes if the column turns out to hold numbers or dates."""
         return words.among(HOLES_AMONG_NUMBERS.difference(self.rules.kept(name))) & ~words.holes
 

@@ -11,7 +11,15 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from nanlearn.errors import InputError
-from nanlearn.files.grid import Cells, Dialect, as_text, contiguous, joined
+from nanlearn.files.grid import (
+    Cells,
+    Dialect,
+    as_text,
+    contiguous,
+    is_stored_date,
+    is_stored_number,
+    joined_mixed,
+)
 
 _ROWS_AT_ONCE = 100_000
 _SHEET_ROWS, _SHEET_COLUMNS, _SHEET_CELL_LENGTH = 1_048_576, 16_384, 32_767
@@ -119,11 +127,7 @@ class _Collected:
         self.batches.append(columns)
 
     def columns(self) -> list[Cells]:
-        by_column = zip(*self.batches, strict=True)
-        return [
-            joined(pieces if len({p.type for p in pieces}) == 1 else list(map(as_text, pieces)))
-            for pieces in by_column
-        ]
+        return [joined_mixed(pieces) for pieces in zip(*self.batches, strict=True)]
 
 
 class WorkbookSink(_Collected):
@@ -186,9 +190,9 @@ def _arff_word(text: str) -> str:
 def _arff_column(column: Cells) -> tuple[str, Cells]:
     """A column's declared type, and its values as ARFF text."""
     kind = column.type
-    if pa.types.is_integer(kind) or pa.types.is_floating(kind) or pa.types.is_decimal(kind):
+    if is_stored_number(column):
         return "numeric", pc.replace_substring(as_text(column), "inf", "Infinity")
-    if pa.types.is_timestamp(kind) or pa.types.is_date(kind):
+    if is_stored_date(column):
         seconds = pc.cast(column, pa.timestamp("s"), safe=False).cast(pa.string())
         return "date \"yyyy-MM-dd'T'HH:mm:ss\"", pc.replace_substring(seconds, " ", "T")
     nominal = pa.types.is_dictionary(kind) or pa.types.is_boolean(kind)

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from nanlearn.errors import InputError
@@ -75,6 +76,8 @@ def _remember(scan: Scan, columns: dict[str, Column], date_order: str | None) ->
         ordered=[name for name, values in categories.items() if values.ordered],
         dropped=sorted(rules.dropped),
         lenient=sorted(rules.lenient),
+        empty=[n for n, (x, _) in scan.numbers.items() if np.isnan(x[0]) and np.isnan(x).all()]
+        + [name for name, words in scan.words.items() if words.holes.all()],
         na=rules.na,
         not_na=rules.not_na,
         na_is_a_word=scan.na_is_a_word,
@@ -128,5 +131,5 @@ def interpret(grid: Grid, request: Request) -> TableFile:
         grid,
         places,
         columns,
-        decimal or ".",
+        decimal if decimal and grid.dialect else ".",
     )

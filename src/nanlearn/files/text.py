@@ -13,7 +13,7 @@ from nanlearn.errors import InputError
 from nanlearn.files.limits import MAX_LINE_LENGTH, check_unpacked
 
 BLOCK_LENGTH = 8_000_000
-_EXAMINED_BYTES = 32_000_000
+_EXAMINED_BYTES = 16_000_000
 # Given every encoding to choose from, detectors take a short Western file for Thai or Chinese.
 _ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252")
 

@@ -81,6 +81,7 @@ class Words:
 
 def _case_key(text: str) -> str:
     key = name_key(text)
+    key = key[:-1] if key.endswith(".") and key[:-1].isalpha() else key
     return text if _GENOTYPE.fullmatch(key) else key
 
 

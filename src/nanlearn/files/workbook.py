@@ -78,9 +78,10 @@ def read_workbook(path: Path, request: Request) -> Iterator[Grid]:
             _check_size(path)
         with path.open("rb") as file, CalamineWorkbook.from_filelike(file) as book:
             sheet = _choose_sheet(book, request.options.sheet, notes)
-            rows = [list(map(_text, row)) for row in sheet.to_python(skip_empty_area=False)]
+            stored = sheet.to_python(skip_empty_area=False)
     except (CalamineError, zipfile.BadZipFile, RuntimeError) as error:
         raise InputError(f"it cannot be opened as a workbook ({error}). Save it again.") from None
+    rows = [list(map(_text, row)) for row in stored]
     layout = find_layout(enumerate(rows, 1), request, "row")
     grid = Grid(
         layout.header or [""] * layout.width,
@@ -88,5 +89,6 @@ def read_workbook(path: Path, request: Request) -> Iterator[Grid]:
         np.arange(layout.first_line, len(rows) + 1),
         has_header=layout.header is not None,
         notes=notes + layout.notes,
+        pointed={j for row in stored for j, cell in enumerate(row) if type(cell) is float},
     )
     yield drop_footer(drop_empty_rows(grid, request), request)

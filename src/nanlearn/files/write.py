@@ -1,7 +1,6 @@
 """Writing tables to files, whole or not at all."""
 
 import gzip
-import os
 import sys
 from contextlib import ExitStack
 from dataclasses import replace
@@ -17,11 +16,9 @@ from nanlearn.files.edit import edited_columns, to_arrow
 from nanlearn.files.formats import extension
 from nanlearn.files.grid import Cells, Dialect, Grid, as_text, contiguous, deal, is_blank, joined
 from nanlearn.files.names import unique_names
-from nanlearn.files.options import FORMATS
+from nanlearn.files.options import FORMATS, FilePath
 from nanlearn.files.sinks import ArffSink, DelimitedSink, ParquetSink, Sink, WorkbookSink
 from nanlearn.files.table_file import TableFile
-
-FilePath = str | os.PathLike[str]
 
 _TYPED_SINKS = {"parquet": ParquetSink, "xlsx": WorkbookSink, "arff": ArffSink}
 _NOT_WRITTEN = {*FORMATS, "json", "feather", "ods", "html", "zip", "bz2", "xz", "zst", "pkl", "rds"}
