@@ -10,7 +10,7 @@ from nanlearn import C45Classifier, RandomTreeClassifier
 from nanlearn.classify.fractional import grower
 from nanlearn.classify.fractional.trees import FractionalTrees
 from nanlearn.errors import InputError, ModelFileError
-from nanlearn.kernels.fractional import prune
+from nanlearn.kernels.fractional import grow, prune
 from nanlearn.table.encode import encode
 from tests import entropy_twins as twins
 from tests.weka import read_example, uci_iris
@@ -96,11 +96,13 @@ def test_pooling_light_fractions_keeps_accuracy_and_weights(monkeypatch):
     assert pooled.tree_.counts[pooled.tree_.width == 0].sum(0) == pytest.approx(np.bincount(y))
 
 
-def test_pruning_resumes_after_a_pause_at_any_step(monkeypatch):
+def test_growing_and_pruning_resume_after_a_pause_at_any_step(monkeypatch):
     X, y = twins.mixed_table(16, rows=70)
     expected = str(C45Classifier().fit(X, y))
-    monkeypatch.setattr(prune, "PAUSE", 1)
-    monkeypatch.setattr(grower, "prune", getattr(prune.prune, "py_func", prune.prune))
+    for module, name in ((grow, "grow"), (prune, "prune")):
+        kernel = getattr(module, name)
+        monkeypatch.setattr(module, "PAUSE", 1)
+        monkeypatch.setattr(grower, name, getattr(kernel, "py_func", kernel))
     assert str(C45Classifier().fit(X, y)) == expected
 
 

@@ -40,7 +40,7 @@ class Grower:
         splits = np.zeros(len(averaged), dtype=SPLIT)
         splits["column"] = np.arange(len(splits))
         space = Rows(*map(np.empty_like, rows)), new_tally(ranks.sizes, self._counts.shape[1])
-        state = 0, 1, seed % 2147483646 + 1
+        state = 0, 1, seed % 2147483646 + 1, 0
         while state[0] >= 0:
             self._reserve(state[1] + max(256, self._schema.n_levels.max()))
             state = grow(self._nodes, self._counts, *state, ranks, rows, *space, splits, rule)

@@ -124,23 +124,25 @@ def grow(
     node: int,
     used: int,
     seed: int,
+    scored: int,
     ranks: Ranks,
     rows: Rows,
     sample: Rows,
     tally: Tally,
     splits: Any,
     rule: Rule,
-) -> tuple[int, int, int]:
+) -> tuple[int, int, int, int]:
     """Grow from `node` until a pause is due, or the `used` nodes leave no room for a split.
 
-    Returns the next `node` (-1 when the tree is whole), `used` and `seed` to call with.
+    Returns what to call with next: `node` (-1 when the tree is whole), `used`, `seed`, and how
+    many of that node's columns are `scored` already.
     """
     visited, widest = 0, 2
     for column in range(len(splits)):
         widest = max(widest, ranks.sizes[column] * ranks.nominal[column])
     while visited < PAUSE and used + widest <= len(nodes):
         weigh_classes(nodes, node, rows, counts[node])
-        total, heaviest, scored = 0.0, 0.0, np.int64(0)
+        total, heaviest = 0.0, 0.0
         for label in range(counts.shape[1]):
             total += counts[node, label]
             heaviest = max(heaviest, counts[node, label])
@@ -159,8 +161,10 @@ def grow(
                 gained |= split["gain"] > TINY
                 scored += 1
                 visited += size + 8
+                if visited > PAUSE and not rule.tried:
+                    return node, used, seed, scored
         visited += nodes[node]["stop"] - nodes[node]["start"]
-        best = _choose(splits, scored, rule)
+        best, scored = _choose(splits, scored, rule), 0
         if best >= 0:
             _set_test(nodes[node], splits[best], ranks, rule)
             nodes[node]["first"] = used
@@ -169,9 +173,9 @@ def grow(
             continue
         while True:
             if node == 0:
-                return -1, used, seed
+                return -1, used, seed, scored
             parent = nodes[node]["parent"]
             node = advance(nodes, node, ranks.codes, rows)
             if node != parent:
                 break
-    return node, used, seed
+    return node, used, seed, scored
