@@ -82,6 +82,7 @@ SPREAD = np.random.default_rng(0).choice(np.arange(100_000, 400_000), 60, replac
         ("remark", [f"seen again on day {i}" for i in range(60)], "text", False),
         ("platelets", SPREAD, "numeric", False),
         ("platelets", np.sort(SPREAD), "numeric", False),
+        ("glucose", np.random.default_rng(0).permutation(90)[:60] + 70, "numeric", False),
         ("cell number", SPREAD, "numeric", False),
         ("lipid", SPREAD, "numeric", False),
         ("PT", SPREAD % 20, "numeric", False),
@@ -113,8 +114,10 @@ def test_a_mistyped_name_suggests_the_nearest(read, option):
 
 @pytest.mark.parametrize(
     "style",
-    ["%Y-%m-%d", "%Y/%m/%d", "%d/%m/%Y", "%m/%d/%y", "%d.%m.%Y", "%d %b %Y", "%B %d, %Y", "%d%b%Y"]
-    + ["%Y%m%d", "%Y-%m-%dT%H:%M:%SZ", "%m/%d/%Y %I:%M %p"],
+    [
+        *("%Y-%m-%d", "%Y/%m/%d", "%d/%m/%Y", "%m/%d/%y", "%d.%m.%Y", "%d %b %Y", "%B %d, %Y"),
+        *("%d%b%Y", "%Y%m%d", "%Y-%m-%dT%H:%M:%SZ", "%m/%d/%Y %I:%M %p"),
+    ],
 )
 def test_dates(read, cells, style):
     days = pd.to_datetime(["2024-01-31 00:05", "1999-02-03 13:30"])
@@ -163,8 +166,15 @@ def test_one_new_row_is_read_as_the_training_file_was(read, cells, reading):
     )
     table = read(content, like=reading)
     assert {name: cells(table, name)[0] for name in table.frame} == {
-        "region": "NA", "smoker": "yes", "stage": 2, "dose": 3.0, "age": None,
-        "seen": pd.Timestamp("2021-02-01"), "mrn": 5, "spare": "x", "class": "-",
+        "region": "NA",
+        "smoker": "yes",
+        "stage": 2,
+        "dose": 3.0,
+        "age": None,
+        "seen": pd.Timestamp("2021-02-01"),
+        "mrn": 5,
+        "spare": "x",
+        "class": "-",
     }
     assert table.frame["dose"].dtype == float and table.kinds["mrn"] == "id"
 

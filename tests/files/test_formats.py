@@ -162,7 +162,11 @@ def test_small_files_that_describe_vast_tables_are_refused(read, tmp_path, monke
     with zipfile.ZipFile(tmp_path / "a.xlsx", "w", zipfile.ZIP_DEFLATED) as archive:
         archive.writestr("xl/sharedStrings.xml", " " * 10**6)
     pq.write_table(pa.table({"a": ["x" * 10**6]}), tmp_path / "a.parquet", compression="zstd")
-    for name in ("a.xlsx", "a.parquet"):
+    repeated = ["x" * 20_000] * 500
+    pq.write_table(pa.table({"a": repeated}), tmp_path / "b.parquet")
+    with xlsxwriter.Workbook(tmp_path / "b.xlsx") as book:
+        book.add_worksheet().write_column("A1", repeated)
+    for name in ("a.xlsx", "a.parquet", "b.xlsx", "b.parquet"):
         with pytest.raises(InputError, match="unpacks"):
             read_file(tmp_path / name)
 

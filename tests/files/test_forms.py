@@ -16,7 +16,12 @@ from nanlearn.errors import DataWarning, InputError
 from nanlearn.files import delimited, text
 from nanlearn.files.read import read_file, read_table
 
-CLEAN = "age,weight,town,income\n34,70.5,Köln,12500\n,81.25,Bonn,1300\n51,,Köln,999\n47,6.5,Bonn,45000\n"
+CLEAN = """age,weight,town,income
+34,70.5,Köln,12500
+,81.25,Bonn,1300
+51,,Köln,999
+47,6.5,Bonn,45000
+"""
 HEADER, BODY = CLEAN.split("\n", 1)
 EUROPEAN = CLEAN.replace(",", ";").replace(".", ",")
 EXPECTED = pd.DataFrame(
@@ -165,7 +170,7 @@ def test_genes_in_rows(read, cells):
         "g2": [None, 4],
         "g3": [5, 6],
     }
-    turned = "age,34,,51,47\nweight,70.5,81.25,,6.5\ntown,Köln,Bonn,Köln,Bonn\nincome,12500,1300,999,45000"
+    turned = "\n".join(map(",".join, zip(*csv.reader(CLEAN.splitlines()), strict=True)))
     assert_frame_equal(read(turned, transpose=True).frame, EXPECTED)
 
 
@@ -184,7 +189,7 @@ def test_any_form_reads_back_equal(
     tmp_path_factory, seed, separator, decimal, line_end, encoding, hole, quoting, title, block
 ):
     rng, rows = np.random.default_rng(seed), 40
-    levels = ["a;b", "a,b", 'the "one"', "two\nlines", "été"][: rng.integers(1, 6)] + ["plain"]
+    levels = ["plain", "a;b", "a,b", 'the "one"', "two\nlines", "été"][: rng.integers(2, 7)]
     frame = pd.DataFrame(
         {
             "dose": rng.normal(size=rows).round(2),

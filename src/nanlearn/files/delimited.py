@@ -49,7 +49,7 @@ def _find_style(block: str, options: ReadOptions, notes: list[str]) -> dict[str,
     if options.separator is not None:
         separator = _character(_SEPARATORS.get(options.separator, options.separator), "--separator")
     else:
-        found = clevercsv.Detector().detect(sample, delimiters=",;\t|", method="consistency")
+        found = clevercsv.Detector().detect(sample, delimiters=",;\t|")
         if found is None:
             raise InputError("its separator is unclear. Give it, as in --separator ';'.")
         separator, quote = found.delimiter or ",", "'" if found.quotechar == "'" else '"'
@@ -158,8 +158,8 @@ class _Splitter:
                 if any(map(str.strip, row[self.width :])):
                     raise InputError(
                         f"line {line} has {len(row):,} cells, but the table has {self.width:,} "
-                        f"columns. Put quotes round any cell that holds {self.style['delimiter']!r}, "
-                        "or give --separator, --quote or --title-rows."
+                        "columns. Put quotes round any cell that holds the separator, or give "
+                        "--separator, --quote or --title-rows."
                     )
                 if len(row) < self.width:
                     short[line] = len(row)

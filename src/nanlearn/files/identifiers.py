@@ -64,7 +64,7 @@ def numbers_identify(name: str, numbers: Floats) -> bool:
     """Whether a column of whole numbers is an identifier. Being unique is not enough."""
     present = numbers[~np.isnan(numbers)]
     low, high, filled = present.min(), present.max(), len(present)
-    # Unique measurements are spread thinly. Row numbers crowd their range, even when shuffled.
+    # Unique measurements are spread thinly. Row numbers crowd their range.
     crowded = filled - 1 <= high - low < 2 * filled
     if low < 0 or not (crowded or named_identifier(name, filled, filled)):
         return False
@@ -73,8 +73,10 @@ def numbers_identify(name: str, numbers: Floats) -> bool:
         return True
     if not crowded or distinct < filled or _TIME_NAME.fullmatch(_words(name)):
         return False
-    counts_rows = low <= 1 and filled >= 10 and bool((np.diff(numbers) == 1).all())
-    return counts_rows or filled >= 30
+    rising, gapless = bool((np.diff(present) > 0).all()), high - low + 1 == filled
+    if filled < 30:
+        return rising and gapless and low <= 1 and filled >= 10
+    return rising or bool(gapless and not 1 < low < 1_000)
 
 
 def kind_of_words(name: str, distinct: pa.Array, filled: int, rows: int) -> str:

@@ -33,6 +33,7 @@ def number_pattern(mark: str) -> str:
 
 _ANY_NUMBER = f"{number_pattern('.')}|{number_pattern(',')}"
 _IS_NUMBER = re.compile(_ANY_NUMBER)
+_IS_PLAIN = re.compile(f"{plain_pattern('.')}|{plain_pattern(',')}")
 # A number with a bound, a currency or a unit: `<0.1`, `$5`, `12 kg`, `40%`, `1.99.`.
 _DECORATED = (
     rf"(?:[<>≤≥~$€£¥]=?|ca\.?|approx\.?|about)? ?(?P<number>{_ANY_NUMBER})"
@@ -97,12 +98,9 @@ def are_whole(numbers: Floats) -> Mask:
 
 
 def _fit_integers(numbers: Floats) -> Mask:
-    return ~((np.floor(numbers) < numbers) | (np.abs(numbers) >= 2.0**53)).any(axis=1)
+    return ~np.any((np.floor(numbers) < numbers) | (np.abs(numbers) >= 2.0**53), axis=1)
 
 
 def code_numbers(codes: Sequence[str]) -> list[float]:
     """The values of those missing codes that are numbers."""
     return [float(code.replace(",", ".")) for code in codes if _IS_PLAIN.fullmatch(code)]
-
-
-_IS_PLAIN = re.compile(f"{plain_pattern('.')}|{plain_pattern(',')}")

@@ -84,7 +84,7 @@ class PlainNumbers:
         found = matches(cells, self.pattern) & ~holes
         bare = pc.if_else(pa.array(found), cells, None)
         bare = pc.replace_substring(bare, ",", ".") if self.mark == "," else bare
-        plain = (found | holes).reshape(count, -1).all(axis=1)
+        plain = np.all((found | holes).reshape(count, -1), axis=1)
         markers = pc.unique(cells.filter(holes & np.repeat(plain, len(cells) // count)))
         return to_floats(bare).reshape(count, -1), plain, markers.to_pylist()
 

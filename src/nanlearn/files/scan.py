@@ -93,7 +93,7 @@ class Scan:
                 continue
             if is_text(column) or is_stored_number(column):
                 by_mark["." if place in grid.pointed else usual][place] = column
-        found = {}
+        found: dict[int, tuple[Floats, bool]] = {}
         for mark, columns in by_mark.items():
             plain = PlainNumbers(mark, rules.na.get(EVERY_COLUMN, []))
             found |= plain.convert(columns)

@@ -17,13 +17,21 @@ from nanlearn.files.request import Request
 
 _COLUMN = re.compile(rb"""\sr\s*=\s*["']([A-Za-z]+)[0-9]+["'](?![^<>]*/>)""")
 _ROW = re.compile(rb"""\sr\s*=\s*["'][A-Za-z]+([0-9]{1,12})["'](?![^<>]*/>)""")
+_SHARED = re.compile(rb"""\st\s*=\s*["']s["'][^<>]*>\s*<(?:\w+:)?v>([0-9]{1,9})<""")
 
 
 def _check_size(path: Path) -> None:
-    """Refuse a workbook that would not fit. The library fills the box round a sheet's cells."""
+    """Refuse a workbook that would not fit.
+
+    The library fills the box round a sheet's cells, and copies a shared text for each use.
+    """
     with zipfile.ZipFile(path) as archive:
-        check_unpacked(sum(part.file_size for part in archive.infolist()), path.stat().st_size)
-        for part in archive.infolist():
+        parts, packed = archive.infolist(), path.stat().st_size
+        check_unpacked(sum(part.file_size for part in parts), packed)
+        shared = b"".join(archive.read(p) for p in parts if "sharedstrings" in p.filename.lower())
+        starts = [text.start() for text in re.finditer(rb"<(?:\w+:)?si[\s/>]", shared)]
+        lengths, copied = np.diff([*starts, len(shared), len(shared)]), 0
+        for part in parts:
             rows = columns = 0
             with archive.open(part) as xml:
                 tail = b""
@@ -32,25 +40,32 @@ def _check_size(path: Path) -> None:
                     rows = max([rows, *map(int, set(_ROW.findall(block)))])
                     columns = max([columns, *map(_column_number, set(_COLUMN.findall(block)))])
                     check_shape(rows, columns, MAX_SHEET_CELLS)
+                    used = np.array([*map(int, _SHARED.findall(block))], np.int64)
+                    copied += int(lengths.take(used, mode="clip").sum())
+                    check_unpacked(copied, packed)
 
 
 def _column_number(letters: bytes) -> int:
     return sum((letter - 64) * 26**place for place, letter in enumerate(letters.upper()[:-9:-1]))
 
 
+def _sheet(book: CalamineWorkbook, name: str) -> Any:
+    return book.get_sheet_by_name(name, load_merged_cells=False)
+
+
 def _choose_sheet(book: CalamineWorkbook, wanted: str | int | None, notes: list[str]) -> Any:
     names = book.sheet_names
     if wanted is not None:
         if str(wanted) in names:
-            return book.get_sheet_by_name(str(wanted))
+            return _sheet(book, str(wanted))
         if str(wanted).isdecimal() and 1 <= int(wanted) <= len(names):
-            return book.get_sheet_by_index(int(wanted) - 1)
+            return _sheet(book, names[int(wanted) - 1])
         raise InputError(
             f"it has no sheet {wanted!r}.{nearest(wanted, names)} Give --sheet one of "
             f"{listing(names)}, or a number from 1."
         )
     shown = [
-        book.get_sheet_by_name(sheet.name)
+        _sheet(book, sheet.name)
         for sheet in book.sheets_metadata
         if sheet.typ == SheetTypeEnum.WorkSheet and sheet.visible == SheetVisibleEnum.Visible
     ]

@@ -20,7 +20,7 @@ from nanlearn.files.options import FORMATS, FilePath
 from nanlearn.files.sinks import ArffSink, DelimitedSink, ParquetSink, Sink, WorkbookSink
 from nanlearn.files.table_file import TableFile
 
-_TYPED_SINKS = {"parquet": ParquetSink, "xlsx": WorkbookSink, "arff": ArffSink}
+_TYPED_SINKS: dict[str, Any] = {"parquet": ParquetSink, "xlsx": WorkbookSink, "arff": ArffSink}
 _NOT_WRITTEN = {*FORMATS, "json", "feather", "ods", "html", "zip", "bz2", "xz", "zst", "pkl", "rds"}
 
 
