@@ -6,6 +6,7 @@ from dataclasses import replace
 from html.parser import HTMLParser
 
 import numpy as np
+import pandas as pd
 import pytest
 from rich.console import Console
 from sklearn.dummy import DummyClassifier
@@ -159,3 +160,10 @@ def test_wording_of_text_and_numbers():
     assert [seconds(x) for x in (0.00074, 0.025, 1.234, 1234)] == [
         "0.7 ms", "25 ms", "1.2 s", "1,234 s",
     ]  # fmt: skip
+
+
+def test_letters_that_no_font_has_get_one_kind_of_warning():
+    frame = pd.DataFrame({"\U00013000": ["a", None, "b"], "größe": "c"})
+    with pytest.warns(nanlearn.DataWarning, match="boxes") as caught:
+        assert "\U00013000" in nanlearn.inspect(frame).to_html()
+    assert len({str(warning.message) for warning in caught}) == 1

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from nanlearn.errors import warn
 from nanlearn.report.text import shorten
 
 INK, SOFT, RULE, PALE = "#1d2733", "#566270", "#dde2e8", "#eef2f6"
@@ -22,7 +23,10 @@ _WIDE_SCRIPT_FONTS = (
 
 def label(text: object, most: int = 24) -> str:
     """A user's text as a plot shows it: short, and never read as mathematics."""
-    return shorten(text, most).replace("$", r"\$")
+    short = shorten(text, most)
+    if not short.isascii() and not _drawable().issuperset(map(ord, short)):
+        warn("Plots show boxes for letters that their fonts lack. Tables have the names in full.")
+    return short.replace("$", r"\$")
 
 
 def percent(share: float, _position: Any = None) -> str:
@@ -43,6 +47,14 @@ def font() -> dict[str, Any]:
 
     fallbacks = sorted(set(_WIDE_SCRIPT_FONTS).intersection(get_font_names()))
     return {"family": ["DejaVu Sans", *fallbacks], "size": FONT_SIZE}
+
+
+@cache
+def _drawable() -> frozenset[int]:
+    from matplotlib.font_manager import FontProperties, findfont, get_font
+
+    fonts = (get_font(findfont(FontProperties(family=[name]))) for name in font()["family"])
+    return frozenset(code for face in fonts for code in face.get_charmap())
 
 
 def canvas(title: str, height: float, x: str = "", y: str = "", grid: str = "both") -> Any:

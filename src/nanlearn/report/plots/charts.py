@@ -117,7 +117,7 @@ def confusion(labels: Sequence[str], counts: Any) -> Any:
     size = min(FONT_SIZE + 1, 300 / (len(labels) * len(f"{counts.max():,}")))
     for (row, column), count in np.ndenumerate(counts):
         if size >= 5 and (count or len(labels) < 8):
-            colour = "white" if shares[row, column] > 0.6 else INK
+            colour = "white" if shares[row, column] > 0.75 else INK
             axes.text(column, row, f"{count:,}", ha="center", va="center", color=colour, size=size)
     return axes.figure
 

@@ -2,6 +2,7 @@
 
 from functools import partial
 from itertools import islice
+from typing import Any
 
 import numpy as np
 
@@ -96,7 +97,7 @@ def _curves(result: Evaluation) -> list[Block]:
         ),
         Plot(
             "calibration",
-            "Rows in bins of predicted probability. The diagonal is perfect calibration.",
+            "Rows in bins of predicted probability. The diagonal is perfect.",
             partial(charts.unit_curves, "Calibration", bins, "Predicted", "Observed", True),
         ),
     ]
@@ -144,6 +145,18 @@ def _columns(result: Evaluation) -> list[Block]:
     ]
 
 
+def _blend(model: Any) -> str:
+    """What `auto` chose, which its settings do not tell."""
+    if not hasattr(model, "members_"):
+        return ""
+    weights = zip(model.members_, model.weights_, strict=True)
+    parts = ", ".join(f"{name.replace('_', ' ')} {weight:.0%}" for name, weight in weights)
+    return (
+        f"The final model is a stacked blend of learners, with these weights: {parts}. "
+        "A fold's settings and weights were chosen from the other folds' held-out predictions."
+    )
+
+
 def _methods(result: Evaluation) -> str:
     sizes = [f"{label}: {rows:,}" for label, rows in islice(result.class_counts.items(), 8)]
     others = ", and others" if len(sizes) < len(result.class_counts) else ""
@@ -170,6 +183,7 @@ def _methods(result: Evaluation) -> str:
         f"The classifier was {result.pipeline!r}: {' '.join(repr(result.model).split())}, "
         "with other settings at their defaults.",
         design,
+        _blend(result.model) if result.folds else "",
         "The 95% intervals come from each row's influence on a score"
         + (", summed within groups" if grouped else "")
         + " (DeLong's variance for the AUC; Wilson's form for shares). They do not include the "

@@ -25,7 +25,7 @@ def _is_measured(result: Imputation) -> bool:
 def _columns(result: Imputation) -> list[Block]:
     if not result.columns:
         return [Note("The table had no holes to fill.", brief=True)]
-    header = ("Column", "Filled", "Share", "Expected error", "Mean or mode")
+    header = ("Column", "Filled", "Share", "Error", "Baseline")
     width = len(header) if _is_measured(result) else 3
     rows = [
         (
@@ -41,8 +41,8 @@ def _columns(result: Imputation) -> list[Block]:
     if not _is_measured(result):
         return [grid]
     key = (
-        "Errors are measured on observed cells that were hidden: the RMSE in a number's own units, "
-        "or the share of wrong categories. The last column is the error of a mean or mode."
+        "The error to expect is measured on observed cells that were hidden: the RMSE in a "
+        "number's own units, or the share of wrong categories. The baseline is a mean or mode's."
     )
     ratios = {
         column.name: column.expected_error / column.baseline_error

@@ -34,7 +34,8 @@ def hidden(rate: float) -> str:
 
 def hiding(result: Comparison | ImputerComparison) -> str:
     """How cells were hidden, for a methods paragraph."""
-    rates = ", ".join(f"{100 * rate:g}%" for rate in result.rates)
+    *others, last = (f"{100 * rate:g}%" for rate in result.rates)
+    rates = f"{', '.join(others)} and {last}" if others else last
     return f"We hid {rates} of the observed values {_MECHANISMS[result.mechanism]}"
 
 
