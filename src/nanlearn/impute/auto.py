@@ -7,22 +7,20 @@ import numpy as np
 from nanlearn.errors import require
 from nanlearn.impute.base import Imputer
 from nanlearn.impute.bins import Bins
-from nanlearn.impute.cross_fit import LEADING, CrossFit, JointModel
+from nanlearn.impute.blend import blend_weights
+from nanlearn.impute.column_forests import N_FORESTS, ColumnForests, Nursery
+from nanlearn.impute.cross_fit import LEADING, CrossFit, JointModel, outputs
 from nanlearn.impute.mixture import MOST_LEVELS, row_blocks, training_rows
-from nanlearn.impute.stacking import N_FORESTS, ColumnForests, blend_weights
-from nanlearn.impute.trees import Growth
-from nanlearn.kernels.correlation import best_predictors
 from nanlearn.kernels.threads import blocks, thread_map
 from nanlearn.table.design import Design
 from nanlearn.table.encode import Encoded
 from nanlearn.table.part import require_array
-from nanlearn.table.schema import Floats, Ints, Schema, Table
-from nanlearn.table.settings import draw_seed, whole
+from nanlearn.table.schema import Floats, Table
+from nanlearn.table.settings import NONE, draw_seed, whole
 from nanlearn.table.target import Target
 
 _MOST_FOREST_COLUMNS = 2_500
-_MOST_PREDICTORS = 48
-_MOST_NODES = 5_000_000
+_SCORED_CELLS = 1 << 18  # Rows times levels of one column.
 _BLOCK_CELLS = 1 << 21
 
 
@@ -36,8 +34,8 @@ class AutoImputer(Imputer):
 
     Parameters
     ----------
-    n_estimators : int
-        Trees in each of a column's two forests.
+    n_estimators : int, optional
+        Trees in each of a column's two forests: by default 128, or 48 on a large table.
     max_rows : int
         Learn from a random sample of a longer table.
     clip : bool
@@ -61,11 +59,11 @@ class AutoImputer(Imputer):
         For each column that varies, the shares of `models_`, of its two forests, and of its mean.
     """
 
-    _rules = {"n_estimators": whole(8), "max_rows": whole(20)}
+    _rules = {"n_estimators": whole(8) | NONE, "max_rows": whole(20)}
 
     def __init__(
         self,
-        n_estimators: int = 64,
+        n_estimators: int | None = None,
         *,
         max_rows: int = 20_000,
         clip: bool = True,
@@ -92,90 +90,47 @@ class AutoImputer(Imputer):
         seed = draw_seed(self.random_state)
         table = training_rows(table, seed, self.max_rows)
         design = self.design_ = Design.learn(table, max_levels=MOST_LEVELS)
-        rows, width = design.expand(table.values), len(table.schema)
         with_forests = len(design) <= _MOST_FOREST_COLUMNS
-        cross = CrossFit.run(rows, design, with_forests, seed, self.n_jobs)
+        cross = CrossFit.run(design.expand(table.values), design, with_forests, seed, self.n_jobs)
+        nursery = Nursery(cross, design, self.n_estimators, seed) if with_forests else None
         self.models_: list[JointModel] = cross.models
-        self.bins_: Bins | None = None
-        if with_forests:
-            self.bins_ = Bins.learn(
-                Table(cross.filled[0].astype(float), Schema.numeric(len(design)))
-            )
-            binned = np.array([self.bins_.apply(filled) for filled in cross.filled])
-            predictors = self._predictors(cross.filled[0])
+        self.bins_: Bins | None = None if nursery is None else nursery.bins
 
         def try_out(j: int) -> tuple[ColumnForests | None, Floats, Floats]:
             """Column j's forests, its scored cells, and every member's guesses at them."""
             seen = np.flatnonzero(~np.isnan(table.values[:, j]))
-            cells, n_levels = table.values[seen, j], int(design.n_levels[j])
-            scored = slice(None, None, 1 + len(seen) * n_levels // _BLOCK_CELLS)
-            guesses = cross.guesses[:, seen, design.starts[j] : design.starts[j + 1]]
-            members, forests = self._outputs(j, guesses[:, scored]), None
-            if with_forests:
-                bins = binned[cross.passes[seen, j], predictors[j][:, None], seen]
-                leading = (
-                    self._outputs(j, guesses[:LEADING]).mean(axis=0) if n_levels < 3 else guesses[0]
-                )
-                growth = self._growth(len(predictors[j]), len(seen), width)
-                forests, more = ColumnForests.learn(
-                    predictors[j], np.ascontiguousarray(bins), cells, leading, n_levels, growth, scored,
-                    np.random.default_rng([seed, j]),
-                )  # fmt: skip
-                members = np.concatenate([members, more])
+            scored = slice(None, None, 1 + len(seen) * design.n_levels[j] // _SCORED_CELLS)
+            cells, forests = table.values[seen, j], None
+            members = outputs(design, j, cross.guesses, seen[scored])
+            if nursery is not None:
+                forests, out_of_bag = nursery.grow(j, seen, cells, scored)
+                members = np.concatenate([members, out_of_bag])
             return forests, cells[scored], self._with_mean(j, members)
 
-        trials = thread_map(try_out, range(width), self.n_jobs if with_forests else 1)
+        trials = thread_map(try_out, range(len(table.schema)), self.n_jobs if with_forests else 1)
         self.forests_ = [forests for forests, _, _ in trials if forests is not None]
-        errors = [self._errors(j, cells, members) for j, (_, cells, members) in enumerate(trials)]
-        self.weights_ = blend_weights(errors, table.schema.categorical.tolist())
+        errors = (self._errors(j, cells, members) for j, (_, cells, members) in enumerate(trials))
+        self.weights_ = blend_weights(errors, table.schema.categorical)
         for j, (_, cells, members) in enumerate(trials):
             name, column = table.schema.names[j], self.varying_[j]
             self.expected_error_[name] = self._loss(column, self._blend(j, members), cells)
             self.baseline_error_[name] = self._loss(column, self.typical_[column], cells)
 
-    def _predictors(self, filled: Floats) -> list[Ints]:
-        """For each column, its own design columns and those of the columns most like it."""
-        starts, width = self.design_.starts, len(self.design_.n_levels)
-        if width <= _MOST_PREDICTORS:
-            return [np.arange(len(self.design_))] * width
-        best = best_predictors(filled.astype(float), _MOST_PREDICTORS, starts)
-        return [
-            np.concatenate([np.arange(starts[k], starts[k + 1]) for k in (j, *others[others >= 0])])
-            for j, others in enumerate(best)
-        ]
-
-    def _growth(self, n_predictors: int, n_rows: int, width: int) -> Growth:
-        tries = max(1, round(min(n_predictors / 3, 1.5 * n_predictors**0.5)))
-        max_nodes = max(15, _MOST_NODES // (N_FORESTS * self.n_estimators * width))
-        share = min(0.6, 8 * max_nodes / n_rows)
-        min_split = max(4, round(3.5 * share * n_rows / max_nodes))
-        return Growth(self.n_estimators, share, tries, min_split, max_nodes=max_nodes)
-
-    def _outputs(self, j: int, guesses: Floats) -> Floats:
-        """Guesses at column j's design cells as the number, or as the chance of each level.
-
-        Of two levels, only the second's chance is kept.
-        """
-        design, block = self.design_, slice(*self.design_.starts[j : j + 2])
-        plain = guesses * design.scale[block] + design.centre[block]
-        if design.n_levels[j] <= 2:
-            return plain
-        chances = np.zeros((*guesses.shape[:-1], design.n_levels[j]))
-        chances[..., design.level[block]] = plain
-        return chances
-
     def _with_mean(self, j: int, members: Floats) -> Floats:
         """The members' outputs, kept within range, and then the column's mean as one more."""
-        centre = np.zeros((1, 1, self.design_.starts[j + 1] - self.design_.starts[j]))
-        column, is_category = self.varying_[j], self.design_.n_levels[j] > 0
-        bounds = (0.0, 1.0) if is_category else (self.low_[column], self.high_[column])
-        members = np.clip(members, *bounds) if is_category or self.clip else members
-        return np.concatenate([members, self._outputs(j, centre).repeat(members.shape[1], axis=1)])
+        design, column = self.design_, self.varying_[j]
+        result = np.zeros((len(members) + 1, *members.shape[1:]))
+        block, n_levels = slice(design.starts[j], design.starts[j + 1]), design.n_levels[j]
+        result[:-1] = members
+        result[-1][:, design.level[block] if n_levels > 2 else slice(None)] = design.centre[block]
+        if n_levels:
+            return result.clip(0.0, 1.0)
+        return result.clip(self.low_[column], self.high_[column]) if self.clip else result
 
     def _errors(self, j: int, cells: Floats, members: Floats) -> Floats:
         n_levels, scale = self.design_.n_levels[j], self.design_.scale[self.design_.starts[j]]
         truth = cells[:, None] == np.arange(n_levels) if n_levels > 2 else cells[:, None]
-        return ((members - truth) / scale).astype(np.float32)
+        return (members - truth) / scale
 
     def _blend(self, j: int, members: Floats) -> Floats:
         blend = np.einsum("m,mik->ik", self.weights_[j], members)
@@ -208,9 +163,9 @@ class AutoImputer(Imputer):
 
         def fill(j: int) -> None:
             holes = np.flatnonzero(np.isnan(values[:, j]))
-            for part in blocks(len(holes), min(4096, 1 + _BLOCK_CELLS // (1 + design.n_levels[j]))):
+            for part in blocks(len(holes), 1 + _SCORED_CELLS // max(128, design.n_levels[j])):
                 at = holes[part]
-                members = self._outputs(j, guesses[:, at, design.starts[j] : design.starts[j + 1]])
+                members = outputs(design, j, guesses, at)
                 if binned is not None:
                     forests, leading = self.forests_[j], members[:LEADING].mean(axis=0)
                     more = forests.predict(binned[forests.predictors[:, None], at], leading)

@@ -1,13 +1,13 @@
 """Joint models of a table, and their guesses at observed cells that they never saw."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from nanlearn.impute.factors import Factors
 from nanlearn.impute.mixture import affordable, row_blocks, suits_covariances
-from nanlearn.impute.mixture_average import MixtureAverage, microseconds
+from nanlearn.impute.mixture_average import MixtureAverage, Recipe, microseconds
 from nanlearn.impute.warp import Warp, half_normal, logarithm
 from nanlearn.kernels.threads import thread_map
 from nanlearn.table.design import Design
@@ -16,30 +16,46 @@ from nanlearn.table.schema import Floats, Ints
 JointModel = MixtureAverage | Factors
 LEADING = 2
 """How many of the first joint models fill in what the forests see."""
-_MOST_PASSES = 10
-_FEW_ROWS = 1_500
+FEW_ROWS = 1_500
+_MOST_PASSES = 8
+_MANY_ROWS = 8_000
 _FACTORS_FROM = 64
-_FIRST_ITERATIONS, _LAST_ITERATIONS = 7, 3
+_FINE_MICROSECONDS = 75
+_FIRST_ITERATIONS, _LAST_ITERATIONS = 6, 3
 
 
-@dataclass(frozen=True)
-class _Recipe:
-    """One kind of mixture average."""
+def outputs(design: Design, j: int, guesses: Floats, rows: Ints) -> Floats:
+    """Each model's `guesses` at column j in `rows`: the number, or the chance of each level.
 
-    warp: Warp
-    sizes: list[int]
-    damping: float = 0.0
+    Of two levels, only the second's chance is kept.
+    """
+    block = slice(design.starts[j], design.starts[j + 1])
+    plain = guesses[:, rows, block] * design.scale[block] + design.centre[block]
+    if design.n_levels[j] <= 2:
+        return plain
+    chances = np.zeros((len(guesses), len(rows), design.n_levels[j]))
+    chances[..., design.level[block]] = plain
+    return chances
 
 
-def _recipes(rows: Floats, design: Design) -> list[_Recipe | None]:
-    """The joint models that suit a table. None stands for the factor model."""
+def _recipes(rows: Floats, design: Design) -> list[Recipe | None]:
+    """Joint models that suit different tables, at a bounded cost. None is the factor model."""
     if not suits_covariances(rows):
         return [None]
-    sizes = affordable([2, 4, 8] if len(rows) <= _FEW_ROWS else [4, 8, 16], rows)
     plain, half, log = (Warp.learn(rows, design, curve) for curve in (None, half_normal, logarithm))
-    recipes: list[_Recipe | None] = [_Recipe(plain, sizes), _Recipe(half, sizes)]
-    recipes += [_Recipe(log, sizes[:2]), _Recipe(half, sizes[1:2] or sizes, 0.5)]
-    return recipes + [None] * (rows.shape[1] > _FACTORS_FROM)
+    # Products and powers; weak relations among many columns; exact sums.
+    recipes: list[Recipe | None] = [
+        Recipe(log, affordable([2, 4, 8], rows, 30)),
+        Recipe(half, affordable([2, 4], rows, 30), pooled=2, independent=1, ridge=0.15),
+        Recipe(plain, affordable([1, 4], rows, 15), independent=0.02),
+    ]
+    # Curves and tight clusters.
+    size = min(
+        16 if len(rows) < _MANY_ROWS else 32, int(_FINE_MICROSECONDS / microseconds(rows) / 3)
+    )
+    if size >= 3:
+        recipes.insert(1, Recipe(half, [size, 2 * size], pooled=0.15))
+    return recipes + [None] * (len(design) > _FACTORS_FROM)
 
 
 @dataclass(frozen=True)
@@ -63,7 +79,7 @@ class CrossFit:
     ) -> "CrossFit":
         """Cross-fit on design rows. `filled` has no passes unless `keep_filled`."""
         rng, recipes, count = np.random.default_rng(seed), _recipes(rows, design), len(rows)
-        n_folds, width = min(4 if count <= _FEW_ROWS else 2, count), len(design.n_levels)
+        n_folds, width = min(4 if count <= FEW_ROWS else 2, count), len(design.n_levels)
         folds, n_passes = rng.permutation(count) % n_folds, min(width, _MOST_PASSES)
         passes = rng.permuted(np.tile(np.arange(width) % n_passes, (count, 1)), axis=1)
         guesses = np.zeros((len(recipes), *rows.shape))
@@ -85,25 +101,28 @@ class CrossFit:
             return models
 
         by_fold = thread_map(hold_out, range(n_folds), n_jobs)
-        # Where it is cheap, every fold's mixtures are kept, since averaging more of them helps.
-        kept = by_fold if count <= _FEW_ROWS and microseconds(rows) < 10 else by_fold[:1]
-        models = [_merge(list(alike), rows, design, n_jobs) for alike in zip(*kept, strict=True)]
+        # On few rows a mixture depends much on its start, so more of them are averaged.
+        kept = by_fold[: 2 if count <= FEW_ROWS and microseconds(rows) < 10 else 1]
+        models = [
+            _learn_all(recipe, alike, rows, design, n_jobs)
+            for recipe, *alike in zip(recipes, *kept, strict=True)
+        ]
         return cls(models, passes, guesses, filled)
 
 
 def _learn(
-    recipe: _Recipe | None, rows: Floats, design: Design, rng: np.random.Generator
+    recipe: Recipe | None, rows: Floats, design: Design, rng: np.random.Generator
 ) -> JointModel:
     if recipe is None:
         return Factors.learn(rows, _LAST_ITERATIONS)
-    return MixtureAverage.learn(
-        rows, design, recipe.sizes, _FIRST_ITERATIONS, recipe.warp, rng, damping=recipe.damping
-    )
+    return MixtureAverage.learn(rows, design, recipe, _FIRST_ITERATIONS, rng)
 
 
-def _merge(alike: list[Any], rows: Floats, design: Design, n_jobs: int | None) -> JointModel:
-    """One model of all rows, which starts from the folds' models of its kind."""
-    if isinstance(alike[0], Factors):
+def _learn_all(
+    recipe: Recipe | None, alike: list[Any], rows: Floats, design: Design, n_jobs: int | None
+) -> JointModel:
+    """A model of all rows, whose mixtures start from those of the folds' models."""
+    if recipe is None:
         return Factors.learn(rows, _FIRST_ITERATIONS)
-    pooled = replace(alike[0], mixtures=[each for model in alike for each in model.mixtures])
-    return pooled.refit(rows, design, _LAST_ITERATIONS, n_jobs)
+    starts = [mixture for model in alike for mixture in model.mixtures]
+    return MixtureAverage.improved(starts, rows, design, recipe, _LAST_ITERATIONS, n_jobs)

@@ -19,7 +19,6 @@ MOST_COLUMNS = 500
 _MOST_CELLS = 3_000_000
 MOST_NODES = 8_000_000  # In all forests together, at ten bytes each.
 _BOOTSTRAP_SHARE = 0.632  # The distinct rows in a bootstrap sample.
-_ROWS_PER_NODE = 8  # A tree of bounded size gains little from more rows than this.
 
 
 class ForestFilling(TreeFilling):
@@ -38,11 +37,11 @@ class ForestFilling(TreeFilling):
         missForest's rule says when they have: neither numbers nor categories changed less than
         in the sweep before. All forests together get at most about `nodes` nodes.
         """
-        rows, width = self.values.shape
+        width = len(self.n_levels)
         few, n_forests = -(-n_trees // 4), width if columns is None else max(1, len(columns))
-        max_nodes = max(15, nodes // (n_forests * (n_trees + few * (max_sweeps - 1))))
-        share = min(_BOOTSTRAP_SHARE, _ROWS_PER_NODE * max_nodes / rows)
-        full = Growth(n_trees, share, max_features or max(1, isqrt(width - 1)), max_nodes=max_nodes)
+        max_nodes = nodes // (n_forests * (n_trees + few * (max_sweeps - 1)))
+        tries = max_features or max(1, isqrt(width - 1))
+        full = Growth(n_trees, _BOOTSTRAP_SHARE, tries, max_nodes=max_nodes)
         self.growth = full._replace(n_trees=few) if max_sweeps > 1 else full
         spans, history = np.ptp(self.values, axis=0), [np.full(2, np.inf)]
 
@@ -60,11 +59,9 @@ class ForestFilling(TreeFilling):
 
         return Chain.learn(self, max_sweeps, stop, columns)
 
-    def growth_of(self, column: int) -> Growth:
-        # Where the size bound bites, stopping at small nodes spends it better than depth does.
-        rows = self.growth.share * (len(self.values) - len(self.holes[column]))
-        bounded = round(3.5 * rows / self.growth.max_nodes)
-        return self.growth._replace(min_split=max(2 if self.n_levels[column] else 5, bounded))
+    def growth_of(self, column: int, n_rows: int) -> Growth:
+        growth = self.growth._replace(min_split=2 if self.n_levels[column] else 5)
+        return growth.within(growth.max_nodes, n_rows)
 
 
 class ForestImputer(Imputer):

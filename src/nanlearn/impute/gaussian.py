@@ -5,6 +5,7 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
+from scipy.special import ndtri
 
 from nanlearn.kernels.gaussians import add_moments, draw_holes, expect_holes
 from nanlearn.kernels.threads import blocks, thread_map
@@ -15,6 +16,15 @@ from nanlearn.table.schema import Floats
 # Roughly the multiplications in one kernel call: a few hundredths of a second.
 _BLOCK_WORK = 1 << 25
 _SKIPPED = np.empty((0, 0))
+
+
+def stratified(count: int, width: int, rng: np.random.Generator) -> Floats:
+    """Uniform numbers with one of each column in each of `count` equal strata.
+
+    Rows share their random numbers, so an unlucky set would skew the draws of them all.
+    """
+    strata = rng.permuted(np.arange(count).repeat(width).reshape(count, width), axis=0)
+    return (strata + rng.uniform(1e-9, 1 - 1e-9, strata.shape)) / count
 
 
 class Moments(NamedTuple):
@@ -94,8 +104,8 @@ class Gaussians(Part, name="gaussians"):
     def draw(self, rows: Floats, design: Design, n_draws: int, rng: np.random.Generator) -> Floats:
         """Copies of design rows with drawn holes. All rows use the same random numbers."""
         draws = np.tile(rows, (n_draws, 1, 1))
-        normals = rng.normal(size=(n_draws, len(design)))
-        uniforms = rng.random((n_draws, len(design) + 1))
+        normals = ndtri(stratified(n_draws, len(design), rng))
+        uniforms = stratified(n_draws, len(design) + 1, rng)
         shares = np.where(design.level >= 0, design.centre, np.nan)
         owner = design.column
         draw_holes(rows, *self._arrays, self._work(), owner, shares, normals, uniforms, draws)

@@ -8,7 +8,7 @@ import numpy as np
 from nanlearn.errors import require
 from nanlearn.impute.base import Imputer
 from nanlearn.impute.factors import Factors
-from nanlearn.impute.mixture_average import MixtureAverage, microseconds
+from nanlearn.impute.mixture_average import MixtureAverage, Recipe, microseconds
 from nanlearn.impute.sampling import sample_rows
 from nanlearn.impute.warp import Warp, half_normal
 from nanlearn.kernels.threads import blocks, thread_map
@@ -20,7 +20,6 @@ from nanlearn.table.target import Target
 MOST_LEVELS = 16
 _MOST_ROWS, _MOST_CELLS = 20_000, 10_000_000
 _ALWAYS_FULL, _NEVER_FULL = 64, 400
-_ROW_MICROSECONDS = 60
 _BLOCK_CELLS = 1 << 17
 
 
@@ -34,9 +33,9 @@ def suits_covariances(rows: Floats) -> bool:
     return rows.shape[1] <= min(_NEVER_FULL, max(_ALWAYS_FULL, len(rows)))
 
 
-def affordable(sizes: Sequence[int], rows: Floats) -> list[int]:
-    """The smallest of these mixture sizes that fit a row's budget; else one Gaussian."""
-    fitting = np.cumsum(sizes) * microseconds(rows) <= _ROW_MICROSECONDS
+def affordable(sizes: Sequence[int], rows: Floats, budget: float = 60) -> list[int]:
+    """The smallest of these mixture sizes that cost a row `budget` microseconds, or else one Gaussian."""
+    fitting = np.cumsum(sizes) * microseconds(rows) <= budget
     return list(sizes[: fitting.sum()]) or [1]
 
 
@@ -104,9 +103,10 @@ class MixtureImputer(Imputer):
             return
         halvings = range(int(self.max_components).bit_length())
         sizes = affordable([self.max_components >> k for k in reversed(halvings)], rows)
-        rng, warp = np.random.default_rng(seed), Warp.learn(rows, self.design_, half_normal)
+        recipe = Recipe(Warp.learn(rows, self.design_, half_normal), sizes)
+        rng = np.random.default_rng(seed)
         self.model_ = MixtureAverage.learn(
-            rows, self.design_, sizes, self.n_iter, warp, rng, self.n_jobs
+            rows, self.design_, recipe, self.n_iter, rng, self.n_jobs
         )
 
     def _fill(self, values: Floats) -> Floats:

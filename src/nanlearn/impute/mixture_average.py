@@ -1,7 +1,8 @@
 """An average of regularised Gaussian mixtures of several sizes."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -11,13 +12,25 @@ from nanlearn.impute.warp import Warp
 from nanlearn.kernels.threads import thread_map
 from nanlearn.table.design import Design
 from nanlearn.table.part import Part
-from nanlearn.table.schema import Floats, Mask
+from nanlearn.table.schema import Floats
 
-# Priors, in rows for each column: of independent columns, and of the pooled covariance.
-_INDEPENDENT_ROWS, _POOLED_ROWS = 0.1, 0.5
 _NUMBER_RIDGE = 1e-4
-# An indicator is often constant in a component, which would then claim its rows too surely.
-_INDICATOR_RIDGE = 0.03
+_FEWEST_ROWS = 3  # A smaller component would predict little, and its mean give a row away.
+
+
+class Recipe(NamedTuple):
+    """Which mixtures to fit, and how to shrink them.
+
+    A covariance is shrunk to the pooled one as if by `pooled` rows for each column, and that to
+    independent columns as if by `independent`. Indicators gain the variance `ridge`: one is often
+    constant in a component, which would then claim its rows too surely.
+    """
+
+    warp: Warp
+    sizes: Sequence[int]
+    pooled: float = 0.5
+    independent: float = 0.1
+    ridge: float = 0.05
 
 
 def microseconds(rows: Floats) -> float:
@@ -38,17 +51,18 @@ def _seed(filled: Floats, whole: Gaussians, size: int, rng: np.random.Generator)
 
 
 def _improve(
-    mixture: Gaussians, rows: Floats, indicator: Mask, damping: float, n_iter: int
+    mixture: Gaussians, rows: Floats, design: Design, recipe: Recipe, n_iter: int
 ) -> Gaussians:
-    """EM, with each covariance shrunk to the pooled one, and that to independent columns."""
-    width, independent = rows.shape[1], Gaussians.standard(rows).covariances[0]
-    ridge = np.diag(np.where(indicator, _INDICATOR_RIDGE, _NUMBER_RIDGE))
-    outer, inner = _INDEPENDENT_ROWS * width, _POOLED_ROWS * width + 5
-    kept = 1 - damping * (1 - np.eye(width))
+    """Iterations of shrunk EM."""
+    independent = Gaussians.standard(rows).covariances[0]
+    ridge = np.diag(np.where(design.level >= 0, recipe.ridge, _NUMBER_RIDGE))
+    outer, inner = recipe.independent * len(design), recipe.pooled * len(design) + 5
     for _ in range(n_iter):
-        counts, means, scatters = mixture.moments(rows)
-        pooled = (scatters.sum(axis=0) + outer * independent) / (len(rows) + outer)
-        covariances = (scatters + inner * pooled) / (counts + inner)[:, None, None] * kept + ridge
+        moments = mixture.moments(rows)
+        pooled = (moments.scatters.sum(axis=0) + outer * independent) / (len(rows) + outer)
+        kept = moments.counts >= min(_FEWEST_ROWS, moments.counts.max())
+        counts, means, scatters = (part[kept] for part in moments)
+        covariances = (scatters + inner * pooled) / (counts + inner)[:, None, None] + ridge
         weights = (counts + 1) / (counts + 1).sum()
         mixture = Gaussians(weights, means * (counts / (counts + 1))[:, None], covariances)
     return mixture
@@ -56,44 +70,42 @@ def _improve(
 
 @dataclass(frozen=True, eq=False)
 class MixtureAverage(Part, name="mixture-average"):
-    """Mixtures over design rows that have gone through `warp`.
-
-    Correlations inside a component are cut by the share `damping`.
-    """
+    """Mixtures over design rows that have gone through `warp`."""
 
     warp: Warp
     mixtures: list[Gaussians]
-    damping: float
 
     @classmethod
     def learn(
         cls,
         rows: Floats,
         design: Design,
-        sizes: Sequence[int],
+        recipe: Recipe,
         n_iter: int,
-        warp: Warp,
         rng: np.random.Generator,
         n_jobs: int | None = 1,
-        damping: float = 0.0,
     ) -> "MixtureAverage":
         """Fit one mixture of each size. Stopping EM early is part of the regularisation."""
-        ready, prior_rows = warp.apply(rows), _INDEPENDENT_ROWS * len(design)
-        whole, _ = fit_gaussian(ready, prior_rows=prior_rows, ridge=1e-3, max_iter=6, n_jobs=n_jobs)
+        ready, prior_rows = recipe.warp.apply(rows), recipe.independent * len(design)
+        whole, _ = fit_gaussian(ready, prior_rows=prior_rows, ridge=1e-3, max_iter=5, n_jobs=n_jobs)
         filled = whole.expect(ready, n_jobs)
-        largest_first = sorted(sizes, reverse=True)
+        largest_first = sorted(recipe.sizes, reverse=True)
         starts = [_seed(filled, whole, min(size, len(rows)), rng) for size in largest_first]
-        return cls(warp, starts, damping).refit(rows, design, n_iter, n_jobs)
+        return cls.improved(starts, rows, design, recipe, n_iter, n_jobs)
 
-    def refit(
-        self, rows: Floats, design: Design, n_iter: int, n_jobs: int | None = 1
+    @classmethod
+    def improved(
+        cls,
+        starts: list[Gaussians],
+        rows: Floats,
+        design: Design,
+        recipe: Recipe,
+        n_iter: int,
+        n_jobs: int | None,
     ) -> "MixtureAverage":
-        """The mixtures after more iterations on `rows`."""
-        ready, indicator = self.warp.apply(rows), design.level >= 0
-        mixtures = thread_map(
-            lambda m: _improve(m, ready, indicator, self.damping, n_iter), self.mixtures, n_jobs
-        )
-        return replace(self, mixtures=mixtures)
+        """These mixtures after more iterations on `rows`."""
+        given = recipe.warp.apply(rows), design, recipe, n_iter
+        return cls(recipe.warp, thread_map(lambda start: _improve(start, *given), starts, n_jobs))
 
     def expect(self, rows: Floats) -> Floats:
         """`rows` with conditional means in their holes."""

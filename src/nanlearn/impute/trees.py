@@ -17,7 +17,8 @@ from nanlearn.table.schema import Floats, Ints, Mask
 MOST_ROWS = 100_000
 """Trees learn from a random sample of a longer table."""
 _STEPS = 1 << 24  # A number is learned to this many steps of its range.
-_CHANCES = 65_521
+_ROWS_PER_NODE = 8
+_CHANCES = 8_191  # Random numbers that a forest's trees go round, each from its own start.
 _BLOCK_LEAVES = 1 << 17
 _THREAD_WORK = 20_000  # Rows times trees that are worth handing to another thread.
 
@@ -31,6 +32,17 @@ class Growth(NamedTuple):
     min_split: int = 2
     min_leaf: int = 1
     max_nodes: int = MOST_NODES
+
+    def within(self, max_nodes: int, n_rows: int) -> "Growth":
+        """The same for trees of at most `max_nodes`, given `n_rows` to take from.
+
+        They take no more rows than they can use, and stop at larger nodes, which spends the
+        budget better than stopping at a depth.
+        """
+        max_nodes = max(15, max_nodes)
+        share = min(self.share, _ROWS_PER_NODE * max_nodes / n_rows)
+        min_split = max(self.min_split, round(3.5 * share * n_rows / max_nodes))
+        return self._replace(share=share, min_split=min_split, max_nodes=max_nodes)
 
 
 @dataclass(frozen=True, eq=False)
@@ -155,8 +167,8 @@ class TreeFilling(Filling):
         self.binned, self.rng = bins.apply(self.values), np.random.default_rng(seed)
         self.growth = Growth()
 
-    def growth_of(self, column: int) -> Growth:
-        """How to grow the trees of one column."""
+    def growth_of(self, column: int, n_rows: int) -> Growth:
+        """How to grow the trees of a column that has `n_rows` to learn from."""
         return self.growth
 
     def learn(self, column: int, sweep: int) -> Any:
@@ -164,7 +176,7 @@ class TreeFilling(Filling):
         rows = rows if len(rows) else self.holes[column]  # A sample may observe none: keep `start`.
         others = np.delete(np.arange(len(self.binned)), column)
         given = self.binned, self.bins.nominal, others, rows, self.values[rows, column]
-        growth = self.growth_of(column)
+        growth = self.growth_of(column, len(rows))
         return Forest.grow(*given, self.n_levels[column], growth, self.rng, self.n_jobs)[0]
 
     def predict(self, column: int, model: Any) -> Floats:

@@ -1,0 +1,69 @@
+"""The peers of the default imputer. Each fills an encoded table and returns the matrix."""
+
+from functools import cache
+from typing import Any
+
+import numpy as np
+import sklearn
+from sklearn.experimental import enable_iterative_imputer  # noqa: F401
+from sklearn.impute import IterativeImputer, KNNImputer
+
+from benchmarks.harness import run_program
+from benchmarks.peers.r import impute_in_r
+from nanlearn.table.design import Design
+from nanlearn.table.schema import Table
+from nanlearn.table.summary import summarize
+
+# Stekhoven and Buhlmann's algorithm: from means and modes, sweep the columns by rising count of
+# holes with 100-tree forests, while either change falls, and keep the sweep before that.
+_MISS_FOREST = """
+holes <- is.na(X); nominal <- as.logical(c({nominal})); now <- as.data.frame(X)
+for (j in seq_along(now)) {{
+  if (nominal[j]) now[[j]] <- factor(now[[j]])
+  now[holes[, j], j] <- if (nominal[j]) names(which.max(table(now[[j]]))) else mean(X[, j], na.rm = TRUE)
+}}
+last <- c(Inf, Inf)
+for (sweep in 1:10) {{
+  before <- now
+  for (j in order(colSums(holes))) if (any(holes[, j])) {{
+    forest <- ranger(x = now[!holes[, j], -j], y = now[!holes[, j], j], num.trees = 100,
+      respect.unordered.factors = "order", oob.error = FALSE, num.threads = 1)
+    now[holes[, j], j] <- predict(forest, now[holes[, j], -j], num.threads = 1)$predictions
+  }}
+  new <- data.matrix(now); old <- data.matrix(before)
+  change <- c(sum((new - old)[, !nominal]^2) / sum(new[, !nominal]^2), sum((new != old)[, nominal]))
+  if (!any((change < last)[c(any(!nominal), any(nominal))])) {{ now <- before; break }}
+  last <- change
+}}
+sapply(now, function(column) as.numeric(as.character(column)))
+"""
+
+
+def miss_forest(table: Table) -> Any:
+    nominal = ", ".join(str(int(flag)) for flag in table.schema.categorical)
+    return impute_in_r("ranger", _MISS_FOREST.format(nominal=nominal), table.values)[1]
+
+
+def _on_design(imputer: Any, table: Table) -> Any:
+    """scikit-learn's imputers at their best: on standardised numbers and indicators, clipped."""
+    design, summary = Design.learn(table), summarize(table)
+    filled = design.collapse(imputer.fit_transform(design.expand(table.values)))
+    return np.clip(filled, summary.low, summary.high)
+
+
+def iterative(table: Table) -> Any:
+    return _on_design(IterativeImputer(random_state=0), table)
+
+
+def knn(table: Table) -> Any:
+    return _on_design(KNNImputer(), table)
+
+
+PEERS = {"missForest": miss_forest, "IterativeImputer": iterative, "KNNImputer": knn}
+
+
+@cache
+def version(peer: str) -> str:
+    if peer != "missForest":
+        return f"scikit-learn {sklearn.__version__}"
+    return "ranger " + run_program("Rscript", "-e", "cat(format(packageVersion('ranger')))")

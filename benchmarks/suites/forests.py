@@ -1,0 +1,72 @@
+"""The speed and size of the forest, tree, EM and default imputers."""
+
+import tempfile
+from pathlib import Path
+from typing import Any
+
+import nanlearn
+from benchmarks.harness import Section, Setup, duration, hidden_rmse, speed_row, synthetic, timed
+from benchmarks.peers.forests import mice_forest, scikit_learn_chain
+from benchmarks.peers.r import impute_in_r
+
+_AMELIA = "amelia(X, m = 1, boot.type = 'none', p2s = 0)$imputations[[1]]"
+_MICE = "complete(mice(X, m = 1, maxit = 5, method = 'cart', printFlag = FALSE))"
+
+
+def ours(imputer: Any, holey: Any) -> tuple[float, Any]:
+    """The warm time of `fit_transform`, and the fills."""
+    imputer.fit_transform(holey[:200])
+    return timed(lambda: imputer.fit_transform(holey))
+
+
+def speed(setup: Setup) -> Section:
+    full, holey, _ = synthetic(setup.size(5_000, 300), setup.size(20, 4))
+    chain = "a chain of scikit-learn forests", timed(lambda: scikit_learn_chain(holey), 1e-9)
+    lightgbm = "miceforest", timed(lambda: mice_forest(holey), 1e-9)
+    mice = "R mice, cart", impute_in_r("mice", _MICE, holey)
+    amelia = "R Amelia", impute_in_r("Amelia", _AMELIA, holey)
+    forest = "ForestImputer", ours(nanlearn.ForestImputer(random_state=0), holey)
+    pairs = [
+        (forest, chain, 20),
+        (forest, lightgbm, 7),
+        (("AutoImputer", ours(nanlearn.AutoImputer(random_state=0), holey)), chain, 8),
+        (("CARTImputer", ours(nanlearn.CARTImputer(), holey)), mice, 10),
+        (("EMImputer", ours(nanlearn.EMImputer(), holey)), amelia, 10),
+    ]
+    rows = []
+    for (name, (seconds, filled)), (peer, (theirs, other)), target in pairs:
+        errors = (f"{hidden_rmse(full, holey, fills):.3f}" for fills in (filled, other))
+        rows.append(speed_row(name, seconds, peer, theirs, target, "RMSE " + " / ".join(errors)))
+    method = (
+        f"`fit_transform` on {len(holey):,} x {holey.shape[1]} with 20% holes, warm, on all cores. "
+        "The forests make 4 sweeps: scikit-learn's of 100 trees, ours of 25 and then 100 in the "
+        "last, miceforest's of its default 48. CART makes 5. mice and Amelia fill with one draw, "
+        "not a mean, which is most of why their errors are higher; the tests check that "
+        "EMImputer's estimates equal Amelia's."
+    )
+    return Section("Forests, trees and EM", method, rows)
+
+
+def size(setup: Setup) -> Section:
+    full, holey, _ = synthetic(setup.size(100_000, 500), setup.size(30, 4))
+    rows = []
+    for imputer in (nanlearn.ForestImputer(random_state=0), nanlearn.AutoImputer(random_state=0)):
+        seconds, filled = timed(lambda imputer=imputer: imputer.fit_transform(holey), 1e-9)
+        with tempfile.TemporaryDirectory() as folder:
+            nanlearn.save(imputer, Path(folder, "model"))
+            megabytes = Path(folder, "model").stat().st_size / 1e6
+        rows.append(
+            {
+                "Imputer": type(imputer).__name__,
+                "Time": duration(seconds),
+                "RMSE": hidden_rmse(full, holey, filled),
+                "Saved": f"{megabytes:.0f} MB",
+                "Target": "100 MB" + " (missed)" * (megabytes >= 100),
+            }
+        )
+    method = f"`fit_transform` and `save` on {len(holey):,} x {holey.shape[1]} with 20% holes."
+    return Section("The size of saved forests", method, rows)
+
+
+def run(setup: Setup) -> list[Section]:
+    return [speed(setup), size(setup)]

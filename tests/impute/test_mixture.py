@@ -1,0 +1,76 @@
+"""Mixtures: what they add to one Gaussian, and the calibration of their draws."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from benchmarks.harness import hidden_rmse
+from nanlearn import EMImputer, MixtureImputer
+from nanlearn.impute.factors import Factors
+from nanlearn.table.encode import encode
+from tests.samples import correlated, patients
+
+
+def test_a_curve_is_followed_where_one_gaussian_cannot():
+    rng = np.random.default_rng(0)
+    x = rng.uniform(-2, 2, 600)
+    full = np.column_stack([x, x**2 + rng.normal(size=600) / 10])
+    holey = np.where((rng.random(600) < 0.3)[:, None] & [False, True], np.nan, full)
+    assert hidden_rmse(full, holey, EMImputer().fit_transform(holey)) > 0.9
+    assert hidden_rmse(full, holey, MixtureImputer(random_state=0).fit_transform(holey)) < 0.45
+
+
+def test_skewed_columns_are_filled_better_than_by_one_gaussian():
+    full, holey = (np.exp(values / 2) for values in correlated(rows=500)[:2])
+    warped = MixtureImputer(1, random_state=0).fit_transform(holey)
+    plain = EMImputer().fit_transform(holey)
+    assert hidden_rmse(full, holey, warped) < 0.95 * hidden_rmse(full, holey, plain)
+
+
+def test_a_wide_table_gets_a_factor_model_whose_draws_cover_new_rows():
+    full, holey, _ = correlated(rows=80, columns=600)
+    labelled = pd.DataFrame(holey).add_prefix("x")
+    side = pd.cut(full[:, 0], [-99, -0.3, 0.3, 99], labels=[*"abc"], ordered=False)
+    imputer = MixtureImputer().fit(labelled.assign(side=side)[:60])
+    assert isinstance(imputer.model_, Factors)
+    new = np.column_stack([holey, np.full(80, np.nan)])[60:]
+    assert hidden_rmse(full[60:], holey[60:], imputer.fill_values(new)[:, :-1]) < 0.45
+    draws = imputer.sample(new, 200)
+    low, high = np.quantile(draws[..., :-1], [0.05, 0.95], axis=0)
+    assert 0.82 < ((low <= full[60:]) & (full[60:] <= high))[np.isnan(holey[60:])].mean() < 0.96
+    assert (draws[..., -1] == side.codes[60:]).mean() > 0.5
+
+
+@pytest.fixture(scope="module")
+def drawn():
+    truth = encode(patients(rows=2000, holes=0)[0]).table
+    holes = np.random.default_rng(0).random(truth.values.shape) < 0.25
+    holey = truth.with_values(np.where(holes, np.nan, truth.values))
+    imputer, new = MixtureImputer(random_state=0).fit(holey.take(slice(1000))), holey.values[1000:]
+    return imputer, new, truth.values[1000:], imputer.sample(new, 200, seed=1)
+
+
+def test_draws_of_numbers_cover_as_they_claim(drawn):
+    _, new, truth, draws = drawn
+    low, high = np.quantile(draws, [0.1, 0.9], axis=0)
+    assert 0.76 < ((low <= truth) & (truth <= high))[:, :3][np.isnan(new[:, :3])].mean() < 0.85
+
+
+def test_draws_of_categories_are_right_as_often_as_they_claim(drawn):
+    imputer, new, truth, draws = drawn
+    holes = np.isnan(new) & imputer.schema_.categorical
+    claimed = np.concatenate([(draws == level).mean(axis=0)[holes] for level in range(3)])
+    happened = np.concatenate([(truth == level)[holes] for level in range(3)])
+    bands = np.digitize(claimed, [0.1, 0.35, 0.65, 0.9])
+    for band in range(5):
+        assert abs((claimed - happened)[bands == band].mean()) < 0.07
+
+
+def test_draws_are_valid_and_do_not_depend_on_the_batch(drawn):
+    imputer, new, _, draws = drawn
+    schema = imputer.schema_
+    assert ((draws == new) | np.isnan(new)).all()
+    assert ((imputer.low_ <= draws) & (draws <= imputer.high_))[:, np.isnan(new)].all()
+    assert (draws[..., schema.integer | schema.categorical] % 1 == 0).all()
+    assert np.allclose(imputer.sample(new[900:903], 200, seed=1), draws[:, 900:903])
+    assert imputer.sample(np.full((1, len(schema)), np.nan), 50).std(axis=0).all()
