@@ -10,11 +10,19 @@ from nanlearn.table.part import Part, require_array
 from nanlearn.table.schema import Floats, Ints, Mask
 from nanlearn.table.target import Target
 
-# In units of the bend. Cells beyond it are more often errors than measurements.
-_FARTHEST = 10.0
+# Past about ten bends, cells are more often errors than measurements. They keep their order,
+# which trees need, but little of their distance.
+_FAR, _FAR_SLOPE, _FARTHEST = 3.0, 0.05, 100.0
 # The bend is at this share of the distance between the outer deciles: 1.5 standard deviations.
 _BEND = 0.6
 _BLOCK_CELLS = 1 << 20
+
+
+def _quantiles(values: Floats, shares: list[float]) -> Floats:
+    """Quantiles of each column's observed cells, or 0. NumPy's own loops over the columns."""
+    last = np.maximum((values == values).sum(axis=0) - 1, 0)
+    places = np.rint(np.outer(shares, last)).astype(np.int64)
+    return np.nan_to_num(np.take_along_axis(np.sort(values, axis=0), places, axis=0))
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,20 +36,18 @@ class Squash(Part, name="blend_squash"):
     @classmethod
     def learn(cls, values: Floats, numbers: Mask) -> "Squash":
         """Learn from observed cells."""
-        ranked = np.sort(values, axis=0)
-        last = np.maximum((values == values).sum(axis=0) - 1, 0)
-        places = np.rint(np.outer([0, 0.1, 0.5, 0.9, 1], last)).astype(np.int64)
-        least, low, median, high, most = np.nan_to_num(np.take_along_axis(ranked, places, axis=0))
-        # A column that is mostly one value has no distance between its deciles.
-        away = np.abs(values - median)
-        usual = np.nansum(away, axis=0) / np.maximum((away > 0).sum(axis=0), 1)
-        spread = np.where(high > low, high - low, np.where(most > least, usual, 1.0))
+        low, median, high = _quantiles(values, [0.1, 0.5, 0.9])
+        # Where most cells are one value, the deciles say nothing of the scale of the others.
+        (usual,) = _quantiles(np.where(values == median, np.nan, np.abs(values - median)), [0.5])
+        spread = np.where(usual > 0, np.maximum(high - low, usual), 1.0)
         return cls(numbers, median, _BEND * spread)
 
     def __call__(self, values: Floats) -> Floats:
         """The rows with their numbers squashed."""
-        scaled = np.minimum(np.maximum((values - self.median) / self.bend, -_FARTHEST), _FARTHEST)
-        return np.where(self.numbers, np.arcsinh(scaled), values)
+        bent = np.arcsinh((values - self.median) / self.bend)
+        near = bent.clip(-_FAR, _FAR)
+        squashed = near + _FAR_SLOPE * (bent - near).clip(-_FARTHEST, _FARTHEST)
+        return np.where(self.numbers, squashed, values)
 
     def check(self) -> None:
         require_array(self.numbers, "squash", np.bool_, None)

@@ -15,7 +15,8 @@ from nanlearn.classify.tree_sum import TreeSum
 from nanlearn.table.part import Part
 from nanlearn.table.schema import Floats
 
-_FOREST_TREES, _FOREST_ROWS, _FOREST_CELLS = 100, 100_000, 1 << 22
+_TREES, _TREES_WHEN_TALL, _TALL = 100, 32, 5000
+_FOREST_ROWS, _FOREST_CELLS = 100_000, 1 << 22
 # The least weight that a split must divide, and the share of the vote that goes to the prior.
 _PRUNINGS = ((32, 0.03), (12, 0.03), (5, 0.02), (0, 0.01), (0, 0.002))
 # Bounds on a booster's trees, and on its trees times the table's cells.
@@ -52,13 +53,14 @@ def extra_trees(training: Training) -> Iterator[Forest]:
     dense, target = training.dense(min(_FOREST_ROWS, _FOREST_CELLS // width))
     # Leaves hold a value for each class, so many classes must make do with fewer leaves.
     min_split = max(2, min(len(dense), 10_000) * n_classes // 10_000)
+    n_trees = _TREES_WHEN_TALL if training.table_rows > _TALL else _TREES
     tries = round(1.5 * width**0.5)
-    nodes, _ = grow_extra_trees(dense, target, _FOREST_TREES, tries, min_split, training.rng())
+    nodes, _ = grow_extra_trees(dense, target, n_trees, tries, min_split, training.rng())
     sizes = nodes.value.sum(axis=1)
     nodes = nodes._replace(value=nodes.value / sizes[:, None])
     for least, smoothing in _PRUNINGS:
         trees = TreeSum.of(nodes.pruned(sizes >= least), width, n_classes)
-        yield Forest(trees, smoothing * _FOREST_TREES * class_prior(target))
+        yield Forest(trees, smoothing * n_trees * class_prior(target))
 
 
 def affordable_rounds(rows: int, columns: int, n_classes: int) -> int:
