@@ -27,7 +27,7 @@ def run(setup: Setup) -> list[Section]:
         _row(PPCAImputer(2), _PCA.format("ppca"), rows, 30),
         _row(SVDImputer(2), _PCA.format("svdImpute"), rows, 30),
         _row(LLSImputer(max_iter=100), _LLS, rows, 30),
-        _row(NLPCAImputer(2, random_state=0), _PCA.format("nlpca"), setup.size(150, 20), 10),
+        _row(NLPCAImputer(2, random_state=0), _PCA.format("nlpca"), setup.size(60, 6), 10),
     ]
     sizes = [
         size_row(imputer, 150, setup.size(55_000, 200), most_gb=2, most_seconds=60)
@@ -38,7 +38,7 @@ def run(setup: Setup) -> list[Section]:
             "Low-rank and local least-squares imputers",
             "`fit_transform`, warm, on a synthetic table with 20% holes. Both sides have "
             "pcaMethods' settings: two components, or ten neighbours and up to 100 passes. NLPCA's "
-            "table is small because pcaMethods' time grows with the square of its cells.",
+            "table is small because pcaMethods takes two slow steps for each of its cells.",
             speeds,
         ),
         Section(

@@ -88,6 +88,13 @@ def test_leading_directions_are_singular_vectors(shape):
     assert np.allclose(abs(expected @ found), np.eye(2), atol=1e-6)
 
 
+def test_a_long_table_is_learned_from_a_sample_that_keeps_sparse_columns():
+    full, holey, _ = correlated(rows=20_000)
+    holey[150:, 0] = np.nan
+    filled = NLPCAImputer(2, max_iter=30, random_state=0).fit_transform(holey)
+    assert hidden_rmse(full, holey, filled) < 0.8 * hidden_rmse(full, holey, full.mean(axis=0))
+
+
 def test_nlpca_follows_a_curve_that_ppca_cannot():
     place = np.random.default_rng(1).uniform(-1.5, 1.5, 400)
     full = np.column_stack([place, place**2, place**3, np.sin(place), np.cos(place), np.exp(place)])

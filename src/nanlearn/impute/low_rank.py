@@ -7,6 +7,7 @@ from sklearn.base import clone
 from sklearn.utils.extmath import randomized_svd
 
 from nanlearn.impute.base import NumericImputer
+from nanlearn.impute.sampling import sampled_rows
 from nanlearn.table.schema import Floats
 from nanlearn.table.settings import number, one_of, whole
 
@@ -40,15 +41,19 @@ class LowRankImputer(NumericImputer):
     n_components: Any
     _rules = {"n_components": whole(1) | one_of("auto"), "max_iter": whole(1), "tol": number(0)}
     _ranks: tuple[int, ...] = (1, 2, 3, 4, 6, 8, 12, 16)
+    _most_rows = 100_000  # A longer table is learned from a sample.
 
     def _fit_rank(self, design: Floats, rank: int) -> Floats | None:
         """`_fit_numbers` with this many components."""
         raise NotImplementedError
 
     def _fit_numbers(self, design: Floats) -> Floats | None:
+        sampled = len(design) > self._most_rows
+        design = design[sampled_rows(design, self._most_rows)] if sampled else design
         rank = self._best_rank(design) if self.n_components == "auto" else self.n_components
         self.n_components_ = int(min(rank, *design.shape))
-        return self._fit_rank(design, self.n_components_)
+        filled = self._fit_rank(design, self.n_components_)
+        return None if sampled else filled
 
     def _best_rank(self, design: Floats) -> int:
         """Add components while that helps to predict a hidden tenth of a sample's cells."""

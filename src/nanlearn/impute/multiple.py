@@ -122,7 +122,8 @@ class MultipleImputer(Imputer):
         values = encoded.table.values
         if y is not None and self.outcome_ is None:
             raise InputError("This imputer was fitted without y. Pass y to fit too, or to neither.")
-        if y is None and self.outcome_ is not None and self.fingerprint_ == _fingerprint(values):
+        training = np.isnan(values).any() and self.fingerprint_ == _fingerprint(values)
+        if training and y is None and self.outcome_ is not None:
             raise InputError(
                 "These are the training rows, and draws that ignore their outcome would bias "
                 "estimates. Call draws(X, y), or fit_draws(X, y)."

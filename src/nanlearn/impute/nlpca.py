@@ -6,14 +6,12 @@ import numpy as np
 from scipy.optimize import minimize
 
 from nanlearn.impute.low_rank import LowRankImputer, leading_directions, split_holes
-from nanlearn.impute.sampling import sampled_rows
 from nanlearn.kernels.least_squares import masked_grams, solve_each
 from nanlearn.kernels.threads import blocks
 from nanlearn.table.part import require_array
 from nanlearn.table.schema import Floats, Ints
 from nanlearn.table.settings import draw_seed, number
 
-_MOST_ROWS = 4_000
 _STARTS = 64
 _SCORE_STEPS = 12
 _SCORE_DECAY = 0.5
@@ -41,8 +39,8 @@ def decoder_loss(
 class NLPCAImputer(LowRankImputer):
     """Fill from a curved surface: a small decoder network of each row's scores (Scholz, 2005).
 
-    Scores and weights are learned together on observed cells, from about 4,000 rows at most. A row is
-    then filled from its most probable scores, with the weights frozen.
+    Scores and weights are learned together on observed cells, from a sample past 4,000 rows. A row
+    is then filled from its most probable scores, with the weights frozen.
 
     Parameters
     ----------
@@ -56,7 +54,7 @@ class NLPCAImputer(LowRankImputer):
     tol : float, default=1e-5
         Stop when a step lowers the loss by less than this share.
     random_state : int or generator, optional
-        Seeds the starting weights and the sample of rows.
+        Seeds the starting weights.
     scale : bool, default=True
         Standardise numbers first, so that units do not matter.
     clip : bool, default=True
@@ -74,6 +72,7 @@ class NLPCAImputer(LowRankImputer):
 
     _rules = LowRankImputer._rules | {"weight_decay": number(0, 1e6)}
     _ranks = (1, 2, 3, 5, 8)
+    _most_rows = 4_000
 
     def __init__(
         self,
@@ -98,8 +97,6 @@ class NLPCAImputer(LowRankImputer):
 
     def _fit_rank(self, design: Floats, rank: int) -> None:
         rng = np.random.default_rng(draw_seed(self.random_state))
-        if len(design) > _MOST_ROWS:
-            design = design[sampled_rows(design, _MOST_ROWS, draw_seed(rng))]
         observed = split_holes(design)
         cells = max(observed.sum(), 1)
         spread = np.sqrt(np.vdot(design, design) / cells) or 1.0
