@@ -56,8 +56,8 @@ def run(setup: Setup) -> list[Section]:
     wide_row = speed_row(f"150 x {columns:,}", ours, "pandas.read_csv", theirs, 1, same)
     wide_row["Target"] = f"under {duration(WIDE_SECONDS)}" + " (missed)" * (ours >= WIDE_SECONDS)
     method = (
-        "`read_table` with no options, on every core, beside `pandas.read_csv` with its default "
-        "parser, which uses one. The long file has 20 measurements with 10% empty cells, 5 counts "
+        "`read_table` beside `pandas.read_csv`, each with no options and free to use every "
+        "core. The long file has 20 measurements with 10% empty cells, 5 counts "
         "and 5 categories. The wide one has measurements with 5% `NA`."
     )
     return [Section("Reading CSV files", method, [long_row, wide_row])]

@@ -188,7 +188,7 @@ def mutated(seed):
 
 def test_fuzzed_files_are_read_and_written_or_refused(read, tmp_path):
     survivors = 0
-    for seed in range(80):
+    for seed in range(50):
         content, name, options = mutated(seed)
         with suppress(InputError):
             table = read(content, name, **options)

@@ -127,6 +127,11 @@ def test_names(read, content, names):
     assert list(read(content).frame) == names
 
 
+def test_the_target_and_declared_codes_inform_the_layout(read):
+    assert list(read("1,2,class\n5.1,1,a\n3.5,0,b\n", target="class").frame) == ["1", "2", "class"]
+    assert len(read("a,b,c\nlost,lost,w\n1,2,x\n3,4,y\n5,6,x\n", na="lost").frame) == 4
+
+
 def test_layout_guesses_can_be_overridden(read):
     assert list(read("1,2\n3,4\n", header=True).frame) == ["1", "2"]
     assert len(read("a,b\nx,y\nx,z\n", header=False).frame) == 3
@@ -170,6 +175,8 @@ def test_genes_in_rows(read, cells):
         "g2": [None, 4],
         "g3": [5, 6],
     }
+    without_corner = read("s1,s2\ng1,1.5,2\ng2,NA,4\ng3,5,6\n", transpose=True)
+    assert_frame_equal(without_corner.frame, table.frame, check_names=False)
     turned = "\n".join(map(",".join, zip(*csv.reader(CLEAN.splitlines()), strict=True)))
     assert_frame_equal(read(turned, transpose=True).frame, EXPECTED)
 

@@ -30,7 +30,9 @@ SUFFIXES = ["csv", "tsv", "csv.gz", "xlsx", "parquet", "arff"]
 @pytest.mark.parametrize("library", ["pandas", "polars"])
 def test_a_written_frame_reads_back_equal(tmp_path, suffix, library):
     write_table(FRAME if library == "pandas" else pl.from_pandas(FRAME), tmp_path / f"a.{suffix}")
-    assert_frame_equal(read_table(tmp_path / f"a.{suffix}"), FRAME, check_categorical=False)
+    frame = read_table(tmp_path / f"a.{suffix}")
+    assert_frame_equal(frame, FRAME, check_categorical=False)
+    frame.iloc[1] = frame.iloc[0]  # Not a view of read-only memory.
 
 
 def test_standard_output_and_a_named_index(capfd):

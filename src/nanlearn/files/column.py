@@ -29,7 +29,7 @@ class Column:
 def number_values(numbers: Floats, whole: bool) -> Any:
     """Numbers as float64, or if whole as int64, or Int64 where they have holes."""
     if not whole:
-        return numbers
+        return np.require(numbers, requirements="W")  # Arrow's own memory is read-only.
     holes = np.isnan(numbers)
     if not holes.any():
         return numbers.astype(np.int64)

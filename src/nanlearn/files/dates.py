@@ -137,7 +137,7 @@ def stored_dates(cells: pa.Array | pa.ChunkedArray) -> Moments:
     """A format's own dates or timestamps, in UTC."""
     zone = getattr(cells.type, "tz", None)
     moments = pc.cast(cells, pa.timestamp("us", zone), safe=False)
-    return moments.cast(pa.timestamp("us")).to_numpy(zero_copy_only=False)
+    return np.array(moments.cast(pa.timestamp("us")).to_numpy(zero_copy_only=False))
 
 
 def format_dates(moments: Moments, style: str) -> pa.Array:

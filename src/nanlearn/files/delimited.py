@@ -243,6 +243,8 @@ def read_delimited(path: Path, request: Request) -> Iterator[Grid]:
             raise InputError("it is empty.")
         style = _find_style(first, request.options, notes)
         layout = find_layout(_records(first, style), request, "line")
+        if layout.width == 1 and request.options.separator is None:
+            notes.append("Found no separator, so read a single column (--separator).")
         dialect = Dialect(
             style["delimiter"],
             line_end="\r\n" if re.match(r"[^\r\n]*\r\n", first) else "\n",

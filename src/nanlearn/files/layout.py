@@ -44,7 +44,8 @@ def _is_value(cell: str) -> bool:
 class _Head:
     """The first rows, and which of their columns hold numbers or dates."""
 
-    def __init__(self, records: Iterable[Record], skipped: int) -> None:
+    def __init__(self, records: Iterable[Record], request: Request) -> None:
+        skipped, self.holes = request.options.title_rows or 0, ANY_HOLE | request.hole_words
         self.records: list[Record] = []
         cells = 0
         for line, row in records:
@@ -63,12 +64,12 @@ class _Head:
         ]
         self.filled = [sum(map(bool, row)) for row in self.rows]
         body = self.rows[len(self.rows) // 2 :][-30:]
-        present = [[row[j] for row in body if row[j] not in ANY_HOLE] for j in range(width)]
+        present = [[row[j] for row in body if row[j] not in self.holes] for j in range(width)]
         self.numeric = [j for j, c in enumerate(present) if 2 * sum(map(_is_value, c)) > len(c)]
 
     def count(self, at: int) -> tuple[int, int]:
         """How many values, and how many words, a row has in the columns of numbers."""
-        cells = [cell for j in self.numeric if (cell := self.rows[at][j]) not in ANY_HOLE]
+        cells = [cell for j in self.numeric if (cell := self.rows[at][j]) not in self.holes]
         values = sum(map(_is_value, cells))
         return values, len(cells) - values
 
@@ -97,7 +98,7 @@ class _Head:
         widest = max(self.filled)
         for at, (_, row) in enumerate(self.records[:_TITLE_ROWS]):
             short = len(row) <= 2 and len(row) + 1 < widest
-            lone = self.filled[at] == 1 < widest - 1 and self.rows[at][0] not in ANY_HOLE
+            lone = self.filled[at] == 1 < widest - 1 and self.rows[at][0] not in self.holes
             if not (short or (lone and not _is_value(self.rows[at][0]))):
                 return at
         return 0
@@ -132,7 +133,7 @@ class _Head:
         values, words = self.count(at)
         row, below = self.rows[at], self.rows[at + 1 :]
         measured = any(re.search(r"(?<![\w/^(])\d", row[j]) for j in self.numeric)
-        recurs = any(c not in ANY_HOLE and c == r[j] for r in below for j, c in enumerate(row))
+        recurs = any(c not in self.holes and c == r[j] for r in below for j, c in enumerate(row))
         units = words + sum(row[j] == "-" for j in self.numeric)
         alone = units == self.filled[at] or set(row) <= {"", "-"}
         likely = (alone and units) or (words and units >= 2 and 2 * units >= len(self.numeric))
@@ -163,7 +164,7 @@ def _known_header(head: _Head, names: Sequence[str]) -> int | None:
 def find_layout(records: Iterable[Record], request: Request, unit: str) -> Layout:
     """Find the header and the first row of data."""
     options, like = request.options, request.like
-    head = _Head(records, options.title_rows or 0)
+    head = _Head(records, request)
     known = _known_header(head, like.names) if like and not request.transpose else None
     if options.title_rows is not None:
         at = 0
@@ -175,11 +176,14 @@ def find_layout(records: Iterable[Record], request: Request, unit: str) -> Layou
     notes = [f"Skipped the title above {unit} {line} (--title-rows)."] if at else []
 
     if request.transpose:
-        has_header = False  # The names are in the first column.
+        # The names are in the first column. Only a row without its corner cell is set apart.
+        below = {len(cells) for _, cells in head.records[at + 1 :]}
+        has_header = below == {len(row) + 1}
     elif options.header is not None:
         has_header = options.header
     else:
-        has_header = known is not None or (like.header if like else head.is_header(at))
+        named = known is not None or request.target in map(str.strip, row)
+        has_header = named or (like.header if like else head.is_header(at))
         if not has_header:
             notes.append(
                 f"Read {unit} {line} as data: the file seems to have no header (--header)."
@@ -190,14 +194,16 @@ def find_layout(records: Iterable[Record], request: Request, unit: str) -> Layou
     body = at + has_header
     if has_header and options.unit_rows is not None:
         body += options.unit_rows
-    elif has_header and head.is_units(body):
+    elif has_header and not request.transpose and head.is_units(body):
         notes.append(f"Skipped {unit} {head.records[body][0]} as units (--unit-rows 0 keeps it).")
         body += 1
     rows = [cells for _, cells in head.records[body:]]
     usual = Counter(map(len, rows)).most_common(1)[0][0] if rows else len(row)
     if not has_header:
         return Layout(None, max(usual, len(row)), line, notes, rows)
-    if usual == len(row) + 1 > 2 and all(len(cells) == usual and cells[-1] for cells in rows):
+    if request.transpose:
+        row = ["", *row]
+    elif usual == len(row) + 1 > 2 and all(len(cells) == usual and cells[-1] for cells in rows):
         notes.append("Read the first column as row names: the header has one cell too few.")
         row = ["", *row]
     while len(row) > usual and not row[-1].strip():

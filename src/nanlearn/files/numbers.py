@@ -57,7 +57,8 @@ def plain_typography(texts: pa.Array) -> pa.Array:
 
 def to_floats(cells: Cells) -> Floats:
     """Plain numbers, typed or stored, with NaN for null."""
-    return pc.cast(cells, pa.float64(), safe=False).to_numpy(zero_copy_only=False)
+    floats = cells if pa.types.is_float64(cells.type) else pc.cast(cells, pa.float64(), safe=False)
+    return floats.to_numpy(zero_copy_only=False)
 
 
 def parse_numbers(texts: pa.Array, mark: str) -> Floats:

@@ -1,12 +1,14 @@
 """What the caller asked for, and what a model remembers of its training file."""
 
 import unicodedata
+from collections.abc import Mapping
 from dataclasses import dataclass, fields
 from functools import cached_property
 from typing import Any
 
 from nanlearn.errors import InputError, ModelFileError
-from nanlearn.files.options import ReadOptions
+from nanlearn.files.numbers import is_number
+from nanlearn.files.options import ReadOptions, as_list
 
 KINDS = ("numeric", "categorical", "date", "text", "id")
 
@@ -94,6 +96,20 @@ class Request:
         if self.options.transpose is None:
             return bool(self.like and self.like.transpose)
         return self.options.transpose
+
+    @property
+    def hole_words(self) -> set[str]:
+        """The declared missing codes of any column, for use before the columns are known."""
+        na = self.options.na
+        given = [*na.values()] if isinstance(na, Mapping) else [na]
+        trained = self.like.na.values() if self.like else []
+        codes = (str(code) for codes in (*given, *trained) for code in as_list(codes))
+        return {
+            word.strip()
+            for code in codes
+            for word in code.rpartition("=")[2].split(",")
+            if not is_number(word)
+        }
 
     @property
     def streams(self) -> bool:

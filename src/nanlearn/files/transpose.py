@@ -50,7 +50,7 @@ def transpose(grid: Grid, options: ReadOptions) -> Grid:
         unit="file column",
         has_header=True,
         declared={},
-        pointed=range(len(columns[0])) if grid.pointed or grid.has_header else (),
+        pointed=range(len(columns[0])) if grid.pointed else (),
         notes=notes,
         transposed=True,
         margin=columns[1:first],
