@@ -78,6 +78,13 @@ ENTRIES = (
 )
 PIPELINE = Entry("pipeline", "pipeline", "pipeline", "Pipeline")
 STEP_FAMILIES = ("impute", "discretize", "select", "resample")
+# Parameters that hold another estimator, and the family that its name is looked up in.
+PARAMETER_FAMILIES = {
+    "estimator": "classify",
+    "imputer": "impute",
+    "selector": "select",
+    "resampler": "resample",
+}
 
 
 def names(*families: str) -> list[str]:

@@ -15,12 +15,6 @@ from nanlearn.table.schema import Floats, Ints, Table
 from nanlearn.table.settings import NONE, draw_seed, one_of, whole
 from nanlearn.table.target import Target
 
-_FAMILIES = {
-    "estimator": "classify",
-    "imputer": "impute",
-    "selector": "select",
-    "resampler": "resample",
-}
 ENSEMBLE_RULES = {
     "n_estimators": whole(1),
     "max_samples": whole(1) | NONE,
@@ -40,7 +34,7 @@ class Composite(Classifier):
 
     def _step(self, parameter: str, rng: np.random.Generator | None = None) -> Any:
         """A new, unfitted copy of a step, seeded from `rng` unless it has a seed of its own."""
-        given, family = getattr(self, parameter), _FAMILIES[parameter]
+        given, family = getattr(self, parameter), registry.PARAMETER_FAMILIES[parameter]
         if given is None or isinstance(given, str):
             step = registry.find(given or self._defaults[parameter], family).build()
         elif family == "classify":

@@ -10,13 +10,6 @@ from nanlearn.pipeline.pipeline import Pipeline
 from nanlearn.table.estimator import seeded
 
 _WORDS = {"None": None, "none": None, "True": True, "False": False}
-# Parameters that hold another estimator, and the family that its name is looked up in.
-_ESTIMATOR_FAMILIES = {
-    "estimator": "classify",
-    "imputer": "impute",
-    "selector": "select",
-    "resampler": "resample",
-}
 
 
 def _split(text: str, separator: str) -> list[str]:
@@ -39,7 +32,7 @@ def _value(parameter: str, text: str) -> Any:
     try:
         return _WORDS[text] if text in _WORDS else json.loads(text)
     except json.JSONDecodeError:
-        family = _ESTIMATOR_FAMILIES.get(parameter.rpartition("__")[2])
+        family = registry.PARAMETER_FAMILIES.get(parameter.rpartition("__")[2])
         return registry.find(text, family).build() if family else text
 
 
