@@ -43,8 +43,6 @@ def page_makers(rows, columns):
     yield "inspect", lambda: nanlearn.inspect(labelled, "label").to_html()
     yield "impute", imputation(frame).to_html
     yield "train", nanlearn.train(frame, labels, "nb", n_folds=2).to_html
-    yield "compare", nanlearn.compare(frame, labels, ["nb"], n_folds=2, repeats=1).to_html
-    yield "compare-imputers", nanlearn.compare_imputers(frame, ["mean"], repeats=1).to_html
 
 
 def pages(setup):
@@ -66,7 +64,8 @@ def pages(setup):
             )
     method = (
         "Synthetic tables in memory, with 20% holes. The time for `inspect` includes the whole "
-        "inspection, with a label. The others are the time to make the page from a result."
+        "inspection, with a label. The others are the time to make the page from a result. A "
+        "comparison's page does not grow with its tables."
     )
     return Section("Pages at the limits", method, rows)
 

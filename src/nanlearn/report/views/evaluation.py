@@ -153,7 +153,8 @@ def _blend(model: Any) -> str:
     parts = ", ".join(f"{name.replace('_', ' ')} {weight:.0%}" for name, weight in weights)
     return (
         f"The final model is a stacked blend of learners, with these weights: {parts}. "
-        "A fold's settings and weights were chosen from the other folds' held-out predictions."
+        "A fold's settings and weights were chosen from the other folds' held-out predictions, "
+        "not by a fully nested cross-validation."
     )
 
 
