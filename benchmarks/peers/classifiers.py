@@ -45,22 +45,25 @@ def _catboost(X: pd.DataFrame, y: Any) -> Predictor:
     return lambda rows: model.predict_proba(for_catboost(rows))
 
 
+def _renamed(X: pd.DataFrame) -> pd.DataFrame:
+    """LightGBM and XGBoost refuse punctuation in names."""
+    return X.set_axis([f"x{j}" for j in range(X.shape[1])], axis=1)
+
+
 def _lightgbm(X: pd.DataFrame, y: Any) -> Predictor:
     from lightgbm import LGBMClassifier
 
-    def renamed(rows: pd.DataFrame) -> pd.DataFrame:  # LightGBM refuses punctuation in names.
-        return rows.set_axis([f"x{j}" for j in range(rows.shape[1])], axis=1)
-
-    model = LGBMClassifier(verbose=-1, random_state=0, n_jobs=1).fit(renamed(X), y)
-    return lambda rows: model.predict_proba(renamed(rows))
+    model = LGBMClassifier(verbose=-1, random_state=0, n_jobs=1).fit(_renamed(X), y)
+    return lambda rows: model.predict_proba(_renamed(rows))
 
 
 def _xgboost(X: pd.DataFrame, y: Any) -> Predictor:
     from xgboost import XGBClassifier
 
     usable = X.columns[X.notna().any()]  # XGBoost refuses a category without levels.
-    model = XGBClassifier(enable_categorical=True, random_state=0, n_jobs=1).fit(X[usable], y)
-    return lambda rows: model.predict_proba(rows[usable])
+    model = XGBClassifier(enable_categorical=True, random_state=0, n_jobs=1)
+    model.fit(_renamed(X[usable]), y)
+    return lambda rows: model.predict_proba(_renamed(rows[usable]))
 
 
 def _one_hot() -> tuple[Any, Any]:
