@@ -20,7 +20,8 @@ _MISS_FOREST = """
 holes <- is.na(X); nominal <- as.logical(c({nominal})); now <- as.data.frame(X)
 for (j in seq_along(now)) {{
   if (nominal[j]) now[[j]] <- factor(now[[j]])
-  now[holes[, j], j] <- if (nominal[j]) names(which.max(table(now[[j]]))) else mean(X[, j], na.rm = TRUE)
+  now[holes[, j], j] <-
+    if (nominal[j]) names(which.max(table(now[[j]]))) else mean(X[, j], na.rm = TRUE)
 }}
 last <- c(Inf, Inf)
 for (sweep in 1:10) {{

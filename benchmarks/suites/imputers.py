@@ -97,11 +97,11 @@ def run(setup: Setup) -> list[Section]:
         for score in ("rmse", "rate")
     )
     method = (
-        f"{scores.Table.nunique()} public tables, cut to at most {MOST_ROWS:,} random rows, each with one MCAR and "
-        "one MAR mask over 20% of the observed cells. Lower is better. missForest is its algorithm "
-        f"on 100-tree forests of {version('missForest')}. The others are {version('KNNImputer')}'s, "
-        "with default settings, on standardised numbers and indicators, clipped to the observed "
-        "range. AutoImputer was developed on these tables."
+        f"{scores.Table.nunique()} public tables, cut to at most {MOST_ROWS:,} random rows, each "
+        "with one MCAR and one MAR mask over 20% of the observed cells. Lower is better. "
+        f"missForest is its algorithm on 100-tree forests of {version('missForest')}. The others "
+        f"are from {version('KNNImputer')}, with default settings, on standardised numbers and "
+        "indicators, clipped to the observed range. AutoImputer was developed on these tables."
     )
     return [
         Section("The default imputer", method, summary(rmse, rate)),

@@ -13,7 +13,7 @@ _MOST_CLUSTERS, _MOST_EPOCHS = 128, 5
 
 
 def _complement_coded(rows: Floats, low: Floats, span: Floats) -> Floats:
-    """Columns from 0 to 1, and then 1 minus each: ART2 sees direction, and this makes size count."""
+    """Columns from 0 to 1, then 1 minus each, since ART2 sees direction and not size."""
     unit = np.clip((rows - low) / span, 0.0, 1.0)
     return np.hstack([unit, 1 - unit])
 
@@ -28,7 +28,7 @@ class Art2(Part, name="art2"):
 
     @classmethod
     def learn(cls, rows: Floats, vigilance: float, rng: np.random.Generator) -> "Art2":
-        """Present centred rows in one random order, until an epoch repeats the last one's labels."""
+        """Present centred rows in one random order, until an epoch changes no label."""
         low, high = np.fmin.reduce(rows, initial=0.0), np.fmax.reduce(rows, initial=0.0)
         span = np.where(high > low, high - low, 1.0)
         coded = _complement_coded(rng.permutation(rows[(rows == rows).any(axis=1)]), low, span)

@@ -31,7 +31,7 @@ class ColumnForests(Part, name="column-forests"):
     residual: Forest | None
 
     def predict(self, binned: Binned, guesses: Floats) -> list[Floats]:
-        """Each forest's predictions, from the bins of `predictors` and the joint models' guesses."""
+        """Each forest's predictions, given the `predictors` and the joint models' guesses."""
         direct = self.direct.average(self.direct.leaves(binned))
         if self.residual is None:
             return [direct, direct]

@@ -9,7 +9,7 @@ import numpy as np
 from nanlearn.impute.low_rank import leading_directions
 from nanlearn.table.design import Design
 from nanlearn.table.part import Part, require_array
-from nanlearn.table.schema import Floats
+from nanlearn.table.schema import Floats, Ints
 
 _MOST_FACTORS = 48
 _ROWS_PER_FACTOR = 3  # Far fewer factors than rows, so that they do not spell the rows out.
@@ -51,7 +51,7 @@ class Factors(Part, name="factors"):
     def _precision(self) -> Floats:
         return self.loadings.T @ self.loadings + self.ridge * np.eye(self.loadings.shape[1])
 
-    def _posteriors(self, rows: Floats) -> Iterator[tuple[Floats, Floats, Floats, Floats]]:
+    def _posteriors(self, rows: Floats) -> Iterator[tuple[Ints, Floats, Floats, Floats]]:
         """For each row: its holes, their loadings, and its scores' mean and scaled precision."""
         missing = np.isnan(rows)
         for mask, pull in zip(missing, np.where(missing, 0.0, rows) @ self.loadings, strict=True):

@@ -52,7 +52,7 @@ class Gaussians(Part, name="gaussians"):
         return cls(np.ones(1), np.zeros((1, rows.shape[1])), covariance[None])
 
     @cached_property
-    def _arrays(self) -> tuple[Floats, Floats, Floats]:
+    def _arrays(self) -> tuple[Any, ...]:
         """The mixture as the kernels take it."""
         offsets = np.log(self.weights) - 0.5 * np.linalg.slogdet(self.covariances)[1]
         return np.array(self.means, order="C"), np.linalg.inv(self.covariances), offsets

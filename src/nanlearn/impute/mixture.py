@@ -20,21 +20,24 @@ from nanlearn.table.target import Target
 MOST_LEVELS = 16
 _MOST_ROWS, _MOST_CELLS = 20_000, 10_000_000
 _ALWAYS_FULL, _NEVER_FULL = 64, 400
+_MOST_MICROSECONDS = 300
 _BLOCK_CELLS = 1 << 17
 
 
 def training_rows(table: Table, seed: int, most: int = _MOST_ROWS) -> Table:
     """A sample of the table that bounds the time and memory of a fit."""
-    return sample_rows(table, min(most, max(200, _MOST_CELLS // len(table.schema))), seed)
+    width = int(table.schema.n_levels.clip(1, MOST_LEVELS).sum())
+    return sample_rows(table, min(most, max(200, _MOST_CELLS // width)), seed)
 
 
 def suits_covariances(rows: Floats) -> bool:
-    """Whether there are columns few enough, and rows enough, for full covariance matrices."""
-    return rows.shape[1] <= min(_NEVER_FULL, max(_ALWAYS_FULL, len(rows)))
+    """Whether columns and holes are few enough, and rows many enough, for full covariance matrices."""
+    narrow = rows.shape[1] <= min(_NEVER_FULL, max(_ALWAYS_FULL, len(rows)))
+    return narrow and microseconds(rows) <= _MOST_MICROSECONDS
 
 
 def affordable(sizes: Sequence[int], rows: Floats, budget: float = 60) -> list[int]:
-    """The smallest of these mixture sizes that cost a row `budget` microseconds, or else one Gaussian."""
+    """The first mixture sizes that cost a row `budget` microseconds in all, or else size 1."""
     fitting = np.cumsum(sizes) * microseconds(rows) <= budget
     return list(sizes[: fitting.sum()]) or [1]
 
@@ -49,8 +52,8 @@ class MixtureImputer(Imputer):
 
     Skewed numbers are first made more nearly normal, categories enter as indicators, and each
     covariance is shrunk to the pooled one. A table of over 400 columns, or of over 64 that has
-    fewer rows than columns, gets one Gaussian of low rank instead. It learns from at most about
-    20,000 rows, and keeps none.
+    fewer rows than columns or over 100 holes a row, gets one Gaussian of low rank instead. It
+    learns from at most about 20,000 rows, and keeps none.
 
     Parameters
     ----------

@@ -59,7 +59,7 @@ class Warp(Part, name="column-warp"):
             normal, scores = normal_scores(distinct, shares), curve(distinct, shares)
             scores -= shares @ scores
             scores /= np.sqrt(shares @ scores**2)
-            # Knots lie evenly by rank and by distance, so that neither the bulk nor a tail goes without.
+            # Knots go by both rank and distance, so that neither the bulk nor a tail lacks them.
             along = normal / np.ptp(normal) + distinct / np.ptp(distinct) / 4
             knots = np.linspace(along[0], along[-1], _KNOTS)
             columns.append(j)

@@ -60,11 +60,11 @@ def _condition(row: Any, means: Any, precisions: Any, offsets: Any, work: Any) -
             pull[a] = total * factors[k, a, a]
             distance -= pull[a] * pull[a]
         for back in range(count):
-            a = _index(count - 1 - back)
-            total = pull[a] * factors[k, a, a]
-            deviations[k, holes[a]] = -total
-            for c in range(a):
-                pull[c] -= factors[k, a, c] * total
+            last = _index(count - 1 - back)
+            total = pull[last] * factors[k, last, last]
+            deviations[k, holes[last]] = -total
+            for c in range(last):
+                pull[c] -= factors[k, last, c] * total
         weights[k] = offsets[k] + log_volume + np.log(volume) - 0.5 * distance
         best = max(best, weights[k])
     total = 0.0

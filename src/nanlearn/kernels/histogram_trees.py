@@ -172,9 +172,9 @@ def find_leaves(bins: Any, roots: Any, rule: Any, jump: Any, leaves: Any) -> Non
         for i in range(len(at)):
             at[i] = roots[tree]
         for start in range(0, len(at), _LANES):
-            moved = 1
+            moved = np.int64(1)
             while moved:
-                moved = 0
+                moved = np.int64(0)
                 for i in range(_index(start), _index(min(start + _LANES, len(at)))):
                     node = at[i]
                     test, step = np.int64(rule[node]), np.int64(jump[node])
