@@ -61,7 +61,7 @@ class Features(Part, name="blend_features"):
             given = np.ascontiguousarray(rows[cells], dtype=np.float64)
             variances = None if doubt is None else np.zeros(given.shape)
             filled[cells] = self.gaussian.expect(given, variances=variances)
-            if doubt is not None:
+            if doubt is not None and variances is not None:
                 doubt[cells] *= variances / self._variances
         flags = holes[:, self.flagged]
         if accidental is not None:

@@ -1,6 +1,7 @@
 """Categories with many levels as numbers: each level's shrunken effect on the classes."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -31,7 +32,7 @@ class LevelEffects(Part, name="level_effects"):
     @classmethod
     def learn(
         cls, codes: Floats, columns: Ints, n_levels: Ints, target: Target, seed: int
-    ) -> tuple["LevelEffects", Floats]:
+    ) -> tuple["LevelEffects", Any]:
         """Learn from the cells of `columns`, and also return those rows' effects.
 
         A training row's come from other folds, or they would give its label away.
@@ -44,7 +45,7 @@ class LevelEffects(Part, name="level_effects"):
         places = _places(codes, starts)
 
         def average(rows: Ints) -> Floats:
-            def total(amounts: Floats) -> Floats:
+            def total(amounts: Floats) -> Any:
                 return np.bincount(places[rows].ravel(), amounts[rows].repeat(len(columns)), size)
 
             sums = np.column_stack([total(weights * column) for column in surprise.T])

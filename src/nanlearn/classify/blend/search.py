@@ -52,7 +52,7 @@ def suitable_members(table: Table, n_classes: int) -> list[str]:
     left_out = set()
     if len(table) > _SMALL:
         left_out |= {"random_boosting", "linear"}
-    if not trees.affordable_rounds(*table.values.shape, n_classes):
+    if not trees.affordable_rounds(len(table), len(table.schema), n_classes):
         left_out |= {"boosting", "random_boosting"}
     return [name for name in MEMBERS if name not in left_out]
 

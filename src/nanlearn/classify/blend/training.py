@@ -50,7 +50,7 @@ class Training:
             cells, n_levels = cells.take(columns, axis=1), n_levels[columns]
         squash = Squash.learn(cells, n_levels == 0)
         affordable = min(_MOST_INDICATORS, _INDICATOR_CELLS // len(rows))
-        most_levels = min(_MOST_LEVELS, max(2, affordable // max(1, np.count_nonzero(n_levels))))
+        most_levels = min(_MOST_LEVELS, max(2, affordable // max(1, int((n_levels > 0).sum()))))
         levels = {j: range(n_levels[j]) for j in np.flatnonzero(n_levels).tolist()}
         schema = Schema.numeric(len(columns)).with_levels(dict(levels), "nominal")
         design = Design.learn(Table(squash(cells), schema), max_levels=most_levels)

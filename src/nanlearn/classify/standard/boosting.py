@@ -93,7 +93,7 @@ colsample_bytree, reg_alpha, reg_lambda, class_weight
         rows = design.astype(np.float32)
         booster = Booster(rows, target.codes, target.weights, target.n_classes, settings)
         self.trees_ = booster.grow_to(self.n_estimators)
-        self.column_use_ = np.bincount(self.design_.column, booster.gains())
+        self.column_use_ = np.add.reduceat(booster.gains(), self.design_.starts[:-1])
 
     def _predict_design(self, design: Floats) -> Floats:
         return np.exp(log_proba(self.trees_(design)))

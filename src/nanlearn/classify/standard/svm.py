@@ -160,7 +160,7 @@ class SVMClassifier(StandardClassifier, WeightedClassifier):
         def loss(log_slope: float) -> float:
             fits = _couple(margins, np.exp(log_slope))[np.arange(len(held)), truth.codes]
             # The prior keeps the slope finite where held-out rows are all right.
-            return log_slope**2 / 2 - fits @ weights
+            return float(log_slope**2 / 2 - fits @ weights)
 
         return float(np.exp(minimize_scalar(loss, bounds=(-5, 5), method="bounded").x))
 

@@ -49,7 +49,7 @@ class _TreeAverage(StandardClassifier, WeightedClassifier, RatesColumns):
     def _keep(self, model: Any, members: list[Any]) -> None:
         nodes = Nodes.join([_read_tree(member.tree_) for member in members])
         self.trees_ = TreeSum.of(nodes, len(self.design_), len(self.present_))
-        self.column_use_ = np.bincount(self.design_.column, model.feature_importances_)
+        self.column_use_ = np.add.reduceat(model.feature_importances_, self.design_.starts[:-1])
 
     def _predict_design(self, design: Floats) -> Floats:
         votes = self.trees_(design)
