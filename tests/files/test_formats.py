@@ -67,7 +67,7 @@ def test_workbook(tmp_path, cells):
         rows = [
             ["dose", "pain", "cost", "rate"],
             [1.234, "None", "1.200", "0,5"],
-            [2, "Mild", "30", "1,5"],
+            [2, "Mild", 30, "1,5"],
         ]
         for at, row in enumerate(rows):
             sheet.write_row(2 + at, 1, row)

@@ -45,7 +45,7 @@ class Grid:
 
     `lines` holds each row's place in the file, which messages call a `unit`. `whole` is false
     for one batch of several. `margin` holds the rows of gene annotations that a transposed file
-    had beside its values. `pointed` holds the columns of a sheet that have true numbers, whose
+    had beside its values. `pointed` holds the columns of a sheet that have true fractions, whose
     text has a decimal point whatever was typed elsewhere.
     """
 

@@ -182,7 +182,7 @@ def find_layout(records: Iterable[Record], request: Request, unit: str) -> Layou
     elif options.header is not None:
         has_header = options.header
     else:
-        named = known is not None or request.target in map(str.strip, row)
+        named = known is not None or any(cell.strip() == request.target for cell in row)
         has_header = named or (like.header if like else head.is_header(at))
         if not has_header:
             notes.append(

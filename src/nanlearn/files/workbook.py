@@ -104,6 +104,8 @@ def read_workbook(path: Path, request: Request) -> Iterator[Grid]:
         np.arange(layout.first_line, len(rows) + 1),
         has_header=layout.header is not None,
         notes=notes + layout.notes,
-        pointed={j for row in stored for j, cell in enumerate(row) if type(cell) is float},
+        pointed={
+            j for row in stored for j, cell in enumerate(row) if type(cell) is float and cell % 1
+        },
     )
     yield drop_footer(drop_empty_rows(grid, request), request)
