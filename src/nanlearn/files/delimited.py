@@ -40,6 +40,14 @@ def _character(given: str, option: str) -> str:
     return given
 
 
+def _is_also_split_by_semicolons(sample: str) -> bool:
+    """Whether the commas may be decimal marks and parts of names, as in `weight, kg;height, m`."""
+    counts = {
+        re.sub('"[^"]*"', "", line).count(";") for line in split_lines(sample) if line.strip()
+    }
+    return len(counts) == 1 and 0 not in counts
+
+
 def _find_style(block: str, options: ReadOptions, notes: list[str]) -> dict[str, Any]:
     """The csv module's settings for a file that starts with this block."""
     lines = islice(split_lines(block[: 40 * _SAMPLE_LENGTH]), _SAMPLE_LINES)
@@ -50,7 +58,7 @@ def _find_style(block: str, options: ReadOptions, notes: list[str]) -> dict[str,
         separator = _character(_SEPARATORS.get(options.separator, options.separator), "--separator")
     else:
         found = clevercsv.Detector().detect(sample, delimiters=",;\t|")
-        if found is None:
+        if found is None or (found.delimiter == "," and _is_also_split_by_semicolons(sample)):
             raise InputError("its separator is unclear. Give it, as in --separator ';'.")
         separator, quote = found.delimiter or ",", "'" if found.quotechar == "'" else '"'
         if separator != ",":

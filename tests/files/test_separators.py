@@ -1,0 +1,13 @@
+"""A file that two separators split evenly is never read by a guess."""
+
+import pytest
+
+from nanlearn import InputError, read_table
+
+
+def test_commas_in_every_name_and_value_need_the_separator(tmp_path):
+    path = tmp_path / "ward.csv"
+    path.write_text("weight, kg;height, m\n" + "70,5;1,82\n61,2;1,65\n" * 5)
+    with pytest.raises(InputError, match="--separator"):
+        read_table(path)
+    assert read_table(path, separator=";")["height, m"].tolist()[:2] == [1.82, 1.65]
