@@ -49,23 +49,19 @@ def speed(setup: Setup) -> Section:
 
 def size(setup: Setup) -> Section:
     full, holey, _ = synthetic(setup.size(100_000, 500), setup.size(30, 4))
-    rows = []
-    for imputer in (nanlearn.ForestImputer(random_state=0), nanlearn.AutoImputer(random_state=0)):
-        seconds, filled = timed(lambda imputer=imputer: imputer.fit_transform(holey), 1e-9)
-        with tempfile.TemporaryDirectory() as folder:
-            nanlearn.save(imputer, Path(folder, "model"))
-            megabytes = Path(folder, "model").stat().st_size / 1e6
-        rows.append(
-            {
-                "Imputer": type(imputer).__name__,
-                "Time": duration(seconds),
-                "RMSE": hidden_rmse(full, holey, filled),
-                "Saved": f"{megabytes:.0f} MB",
-                "Target": "100 MB" + " (missed)" * (megabytes >= 100),
-            }
-        )
-    method = f"`fit_transform` and `save` on {len(holey):,} x {holey.shape[1]} with 20% holes."
-    return Section("The size of saved forests", method, rows)
+    imputer = nanlearn.ForestImputer(random_state=0)
+    seconds, filled = timed(lambda: imputer.fit_transform(holey), 1e-9)
+    with tempfile.TemporaryDirectory() as folder:
+        nanlearn.save(imputer, Path(folder, "model"))
+        megabytes = Path(folder, "model").stat().st_size / 1e6
+    row = {
+        "Time": duration(seconds),
+        "RMSE": hidden_rmse(full, holey, filled),
+        "Saved": f"{megabytes:.0f} MB",
+        "Target": "100 MB" + " (missed)" * (megabytes >= 100),
+    }
+    method = f"ForestImputer on {len(holey):,} x {holey.shape[1]} with 20% holes, and `save`."
+    return Section("The size of a saved forest", method, [row])
 
 
 def run(setup: Setup) -> list[Section]:

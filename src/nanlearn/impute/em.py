@@ -6,6 +6,7 @@ import numpy as np
 
 from nanlearn.impute.base import NumericImputer
 from nanlearn.impute.gaussian import Gaussians, fit_gaussian
+from nanlearn.impute.sampling import sampled_rows
 from nanlearn.impute.width import refuse_wide
 from nanlearn.table.schema import Floats
 from nanlearn.table.settings import NONE, number, whole
@@ -27,7 +28,7 @@ class EMImputer(NumericImputer):
 
     Categories enter as indicators. With ten or more observed cells in a column for each column
     of the table, the default estimates are those of maximum likelihood, as Amelia's. It takes
-    at most 500 columns, and learns from an even sample of a table of over ten million cells.
+    at most 500 columns, and learns from a sample of a table of over ten million cells.
 
     Parameters
     ----------
@@ -92,8 +93,7 @@ class EMImputer(NumericImputer):
     def _fit_numbers(self, design: Floats) -> None:
         refuse_wide(self, design.shape[1], MOST_COLUMNS)
         if design.size > _MOST_CELLS:
-            count = _MOST_CELLS // design.shape[1]
-            design = design[np.linspace(0, len(design) - 1, count).astype(np.int64)]
+            design = design[sampled_rows(design, _MOST_CELLS // design.shape[1])]
         self.gaussian_: Gaussians
         self.gaussian_, self.n_iter_ = fit_gaussian(
             design,

@@ -8,16 +8,18 @@ _FEWEST_CELLS = 200
 
 
 def sampled_rows(values: Floats, most: int, seed: int = 0) -> Ints:
-    """About `most` random rows, in order, with more if a sparse column needs them.
+    """About `most` random rows, in order, and up to as many again for sparse columns.
 
     A plain sample could hold no cell of a rarely measured column, and so learn nothing of it.
     """
     order = np.random.default_rng(seed).permutation(len(values))
     chosen, rest = [order[:most]], order[most:]
     counts = np.count_nonzero(~np.isnan(values[chosen[0]]), axis=0)
-    wanted = min(_FEWEST_CELLS, most // 10)
-    for j in np.flatnonzero(counts < wanted)[: 1 + most // max(wanted, 1)].tolist():
-        chosen.append(rest[~np.isnan(values[rest, j])][: wanted - counts[j]])
+    wanted = min(_FEWEST_CELLS, max(1, most // 10))
+    sparse = np.flatnonzero(counts < wanted).tolist()
+    for j in sparse:
+        extra = min(wanted - counts[j], max(counts[j] == 0, most // len(sparse)))
+        chosen.append(rest[~np.isnan(values[rest, j])][: int(extra)])
     return np.unique(np.concatenate(chosen))
 
 
