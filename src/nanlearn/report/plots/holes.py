@@ -29,7 +29,8 @@ def hole_map(holes: HoleMap, rows: int, columns: int) -> Any:
     else:
         axes, ends = canvas("Hole map", 4.4, "Row", "Column", grid=""), (columns, 0)
         _count_ticks(axes.yaxis)
-    colours = shades(holes.shares / max(holes.shares.max(), 1e-12))
+    # Rare holes must show, but an even scatter must not look like a solid block.
+    colours = shades(holes.shares / np.clip(2 * holes.shares.max(), 1e-12, 1))
     axes.imshow(colours, aspect="auto", interpolation="none", extent=(0, rows, *ends))
     _count_ticks(axes.xaxis)
     _part_lines(axes, lines)
