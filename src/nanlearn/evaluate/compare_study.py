@@ -100,7 +100,8 @@ class Study:
         hidden = mask.copy()
         if self.plan.holes_in != "both":
             hidden[test if self.plan.holes_in == "train" else train] = False
-        holey = self.table.with_values(np.where(hidden, np.nan, self.table.values))
+        training, testing = self.table.take(train), self.table.take(test)
+        training.values[hidden[train]] = testing.values[hidden[test]] = np.nan
         as_given = None
         if self.encoded.source and any(c.as_given for c in self.candidates.values()):
             cells = np.zeros(self.encoded.table.values.shape, dtype=bool)
@@ -109,7 +110,7 @@ class Study:
             source = open_source(source.select(self.encoded.positions))
             as_given = source.take(self.labelled[train]), source.take(self.labelled[test])
         target, answers = self.target.take(train), self.target.take(test)
-        return Fold(holey.take(train), target, holey.take(test), answers, self.positive, as_given)
+        return Fold(training, target, testing, answers, self.positive, as_given)
 
     def facts(self) -> TableFacts:
         """What a report says of the table."""

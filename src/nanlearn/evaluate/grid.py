@@ -34,7 +34,7 @@ def named_methods(methods: Any, role: str) -> dict[str, Any]:
         named = {}
         for place, method in enumerate(methods, 1):
             name = _describe(method)
-            repeated = name in named and not isinstance(method, str)
+            repeated = named.get(name, method) != method
             named[f"{name} #{place}" if repeated else name] = method
     if not named:
         raise InputError(f"Name at least one {role}, or leave the list out for the usual ones.")
@@ -138,6 +138,7 @@ def _parallel(n_jobs: int | None) -> Parallel:
         n_jobs or configured or thread_count(None),
         prefer="threads",
         batch_size=1,
+        pre_dispatch="1.5*n_jobs",  # A waiting task holds a copy of the rows.
         return_as="generator_unordered" if streams else "list",
     )
 

@@ -1,0 +1,1 @@
+"""The five papers, rerun as published and without their leaks."""
