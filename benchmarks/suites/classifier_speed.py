@@ -10,8 +10,8 @@ from benchmarks.peers.classifiers import catboost_model, for_catboost, load_code
 from benchmarks.tables import catalogue
 from nanlearn import AutoClassifier
 
-# CatBoost takes minutes on each table that is wider than this.
-MOST_COLUMNS = 100
+# CatBoost takes minutes on a table with more columns times classes than this.
+MOST_WORK = 500
 ONE_ROW = ("chronic", "hepatitis", "wdbc", "adult")
 BATCH_ROWS = 300_000
 
@@ -35,8 +35,10 @@ def predictions(table: str, ours: Any, theirs: Any, X: pd.DataFrame, batch: int)
 
 
 def run(setup: Setup) -> list[Section]:
-    entries = {"hepatitis": {"columns": 0}} if setup.quick else catalogue(setup.data)
-    wide = sorted(name for name, entry in entries.items() if entry["columns"] > MOST_COLUMNS)
+    entries = {"hepatitis": {"columns": 19, "classes": 2}} if setup.quick else catalogue(setup.data)
+    left_out = sorted(
+        name for name, entry in entries.items() if entry["columns"] * entry["classes"] > MOST_WORK
+    )
     _, holey, labels = synthetic(60, 4)
     AutoClassifier().fit(holey, labels)  # Compiles the kernels.
     batch, fits, predicts, totals = setup.size(BATCH_ROWS, 1000), [], [], [0.0, 0.0]
@@ -47,22 +49,24 @@ def run(setup: Setup) -> list[Section]:
         our_time, ours = once(AutoClassifier(random_state=0).fit, X, y)
         shape = f"{len(X):,} x {X.shape[1]:,}"
         fits.append({"Table": table, "Shape": shape, "nanlearn": duration(our_time)})
-        if table in wide:
+        if table in left_out:
             continue
         their_time, theirs = once(catboost_model, X, y)
         fits[-1] |= {"CatBoost": duration(their_time), "Faster by": f"{their_time / our_time:.1f}x"}
         totals = [totals[0] + our_time, totals[1] + their_time]
         if table in ONE_ROW:
             predicts.append(predictions(table, ours, theirs, X, batch))
-    total = speed_row(f"Fit {len(entries) - len(wide)} tables", totals[0], "CatBoost", totals[1], 3)
+    total = speed_row(
+        f"Fit {len(entries) - len(left_out)} tables", totals[0], "CatBoost", totals[1], 3
+    )
     del total["Quality, ours / peer's"]
     return [
         Section(
             "AutoClassifier's time to fit",
             "One fit on four fifths of each public table, both at their defaults on all cores. "
-            "nanlearn's time includes its inner cross-validation. CatBoost is too slow on tables "
-            f"of over {MOST_COLUMNS} columns for this suite, so the total leaves out "
-            f"{', '.join(wide) or 'none'}.",
+            "nanlearn's time includes its inner cross-validation. CatBoost is too slow for this "
+            f"suite where columns times classes pass {MOST_WORK}, so the total leaves out "
+            f"{', '.join(left_out) or 'none'}.",
             [total],
         ),
         Section("Time to fit each table", "From the same runs.", fits),

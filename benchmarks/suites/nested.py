@@ -43,14 +43,18 @@ def run(setup: Setup) -> list[Section]:
     )
     results = {name: compare(*load_coded(setup.data, name)) for name in tables[: setup.size(99, 1)]}
     mean = {key: np.mean([row[key] for row in results.values()]) for key in results[tables[0]]}
-    verdict = "within" if mean["Size of difference"] <= TARGET else "outside"
+    bias, size = (
+        "within" if abs(mean[key]) <= TARGET else "outside"
+        for key in ("Difference", "Size of difference")
+    )
     return [
         Section(
             "Cross-fitted against nested scores",
             f"Every two-class table of at most {MOST_ROWS:,} rows and {MOST_COLUMNS} columns. The "
             "cross-fitted score is `out_of_fold_proba()` from one fit, which `train` reports. The "
             "nested score refits the whole classifier without each of the same five folds. The "
-            f"mean size of the difference in AUC is {verdict} the target of {TARGET}.",
+            f"mean difference in AUC, which is the bias, is {bias} the target of {TARGET}. Its "
+            f"mean size, which also counts chance differences, is {size} it.",
             [
                 {"Table": name} | {key: f"{value:.4f}" for key, value in row.items()}
                 for name, row in (results | {"**Mean**": mean}).items()

@@ -40,6 +40,8 @@ _JUDGED_ROWS, _JUDGED_CELLS = 25_000, 1 << 22
 # A path ends after _PATIENCE steps that gain less than _LEAST_GAIN a row, or after one that
 # loses both _SETBACK in all and _SETBACK_SHARE of the best loss.
 _PATIENCE, _LEAST_GAIN, _SETBACK, _SETBACK_SHARE = 2, 2e-4, 5.0, 0.01
+# It also ends at this loss a row: the classes are apart, and calibration does the rest.
+_SOLVED = 0.003
 # Steps whose total losses are within about this much are too close to tell apart.
 _INDIFFERENCE = 2.0
 # No class is given less than this many rows' worth of probability.
@@ -66,7 +68,8 @@ def choose_step(losses: Floats, rows: int) -> tuple[int, bool]:
     for step, loss in enumerate(losses):
         idle = 0 if loss < best - _LEAST_GAIN * rows else idle + 1
         best = min(best, loss)
-        if ended := idle == _PATIENCE or loss - best > max(_SETBACK, _SETBACK_SHARE * best):
+        setback = loss - best > max(_SETBACK, _SETBACK_SHARE * best)
+        if ended := idle == _PATIENCE or setback or loss < _SOLVED * rows:
             losses = losses[: step + 1]
             break
     # The centre of the good steps varies less from sample to sample than the best one does.

@@ -20,8 +20,8 @@ _FOREST_ROWS, _FOREST_CELLS = 100_000, 1 << 22
 # The least weight that a split must divide, and the share of the vote that goes to the prior.
 _PRUNINGS = ((32, 0.03), (12, 0.03), (5, 0.02), (0, 0.01), (0, 0.002))
 # Bounds on a booster's trees, and on its trees times the table's cells.
-_MOST_TREES, _MOST_WORK = 2500, 2.5e10
-_FEWEST_ROUNDS, _MOST_ROUNDS = 20, 640
+_MOST_TREES, _MOST_WORK = 2500, 1.5e10
+_FEWEST_ROUNDS, _ROUNDS, _ROUNDS_WHEN_TALL = 20, 320, 640
 _COLUMNS_A_TREE = 60
 _THREADED_CELLS = 1_000_000
 
@@ -68,14 +68,16 @@ def affordable_rounds(rows: int, columns: int, n_classes: int) -> int:
     # Finding each row's gradients and leaf costs about as much as a few more columns.
     work = rows * (min(columns, _COLUMNS_A_TREE) + 10)
     rounds = min(_MOST_TREES, _MOST_WORK / work) / (1 if n_classes == 2 else n_classes)
-    return min(int(rounds), _MOST_ROUNDS) if rounds >= _FEWEST_ROUNDS else 0
+    wanted = _ROUNDS_WHEN_TALL if rows > _TALL else _ROUNDS
+    return min(int(rounds), wanted) if rounds >= _FEWEST_ROUNDS else 0
 
 
 def _boost(training: Training, settings: dict[str, Any]) -> Iterator[Boosted]:
     rows, target, width = training.table_rows, training.target, training.holey.shape[1]
     most = affordable_rounds(rows, training.table_columns, target.n_classes)
     settings |= {
-        "learning_rate": max(0.09, 6 / most),
+        # A long table that is short of rounds makes up for them with larger steps.
+        "learning_rate": min(0.3, max(0.09, (30 if rows > _TALL else 6) / most)),
         "num_leaves": min(127, max(8, round(1.2 * rows ** (1 / 3)))),
         "min_data_in_leaf": min(100, max(2, rows // 2000)),
         "min_data_in_bin": 1,
