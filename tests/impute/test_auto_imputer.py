@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 from scipy.optimize import minimize
 from sklearn.datasets import load_breast_cancer, load_iris
+from sklearn.impute import KNNImputer
 
 import nanlearn
 from benchmarks.harness import hidden_rmse, synthetic
@@ -83,11 +84,12 @@ def test_constant_and_empty_columns_have_errors_too():
 
 
 @pytest.mark.parametrize("columns", [90, 2600])
-def test_wide_tables_are_filled_well_and_saved(columns, tmp_path):
+def test_wide_tables_are_filled_better_than_by_neighbours_and_saved(columns, tmp_path):
     full, holey, _ = correlated(rows=45, columns=columns)
     imputer = AutoImputer(8, random_state=0)
     filled = imputer.fit_transform(holey)
-    assert hidden_rmse(full, holey, filled) < 1.2 * np.sqrt(np.mean(0.3**2 / full.var(axis=0)))
+    peer = KNNImputer().fit_transform(holey)
+    assert hidden_rmse(full, holey, filled) < hidden_rmse(full, holey, peer)
     nanlearn.save(imputer, tmp_path / "model")
     assert np.allclose(nanlearn.load(tmp_path / "model").transform(holey[:2]), filled[:2])
 

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from sklearn.ensemble import ExtraTreesRegressor
+from sklearn.ensemble import RandomForestRegressor
 from sklearn.experimental import enable_iterative_imputer  # noqa: F401
 from sklearn.impute import IterativeImputer
 
@@ -18,10 +18,10 @@ from tests.samples import correlated
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
 def test_error_is_that_of_a_scikit_learn_chain():
     full, holey, _ = synthetic(400, 6)
-    trees = ExtraTreesRegressor(30, max_features="sqrt", min_samples_split=5, random_state=0)
-    peer = IterativeImputer(trees, max_iter=3).fit_transform(holey)
+    trees = RandomForestRegressor(30, max_features="sqrt", min_samples_split=5, random_state=0)
+    peer = IterativeImputer(trees, max_iter=4).fit_transform(holey)
     ours = ForestImputer(random_state=0).fit_transform(holey)
-    assert hidden_rmse(full, holey, ours) < 1.05 * hidden_rmse(full, holey, peer)
+    assert hidden_rmse(full, holey, ours) < 1.02 * hidden_rmse(full, holey, peer)
 
 
 @pytest.mark.parametrize("imputer", [CARTImputer(), ForestImputer(20, random_state=0)])

@@ -12,7 +12,22 @@ from nanlearn.table.part import Part, require_array
 from nanlearn.table.schema import Floats, Ints
 
 _MOST_FACTORS = 48
+_NOISE_ROUNDS = 5
 _ROWS_PER_FACTOR = 3  # Far fewer factors than rows, so that they do not spell the rows out.
+
+
+def _shrinkage(squares: Floats, total: float, count: int, width: int) -> tuple[Floats, float]:
+    """The share to keep of each component, and the sum of squares of an average one of noise.
+
+    This is Gavish and Donoho's (2017) rule, which drops all that noise alone could have made.
+    """
+    short, aspect = min(count, width), min(count, width) / max(count, width)
+    signal, edge = squares > 0, (1 + np.sqrt(aspect)) ** 2
+    for _ in range(_NOISE_ROUNDS):
+        rest = max((total - squares[signal].sum()) / max(1, short - signal.sum()), 1e-9 * total)
+        signal = squares > edge * rest
+    ratio = np.maximum(squares / (rest or 1.0), edge)
+    return np.sqrt(np.maximum((ratio - aspect - 1) ** 2 - 4 * aspect, 0.0)) / ratio, rest
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,16 +51,15 @@ class Factors(Part, name="factors"):
         for _ in range(n_iter if len(holes) else 1):
             directions = leading_directions(filled, rank)
             scores = filled @ directions
-            squares, total = (scores**2).sum(axis=0), np.vdot(filled, filled)
-            rest = max((total - squares.sum()) / max(1, min(count, width) - rank), 1e-9 * total)
-            kept = 1 - rest / np.maximum(squares, rest)
+            squares = (scores**2).sum(axis=0)
+            kept, rest = _shrinkage(squares, float(np.vdot(filled, filled)), count, width)
             fitted = (scores * kept) @ directions.T
             filled.ravel()[holes] = fitted.ravel()[holes]
         filled -= fitted
         seen = count - np.bincount(holes % width, minlength=width)
         freedom = np.maximum(seen - kept.sum(), 1) * max(1 - kept.sum() / width, 0.5)
         noise = np.einsum("ij,ij->j", filled, filled) / freedom
-        return cls(directions * np.sqrt(kept * squares / count), noise, float(rest / count))
+        return cls(directions * np.sqrt(kept * squares / count), noise, float(rest / count) or 1.0)
 
     @cached_property
     def _precision(self) -> Floats:
