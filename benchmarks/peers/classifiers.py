@@ -40,6 +40,11 @@ def catboost_model(X: pd.DataFrame, y: Any) -> Any:
     return model.fit(for_catboost(X), y, cat_features=_CATEGORIES(X))
 
 
+def too_slow_for_catboost(entry: dict) -> bool:
+    """Whether one fit on this table of the catalogue takes CatBoost minutes."""
+    return entry["columns"] * entry["classes"] > 500
+
+
 def _catboost(X: pd.DataFrame, y: Any) -> Predictor:
     model = catboost_model(X, y)
     return lambda rows: model.predict_proba(for_catboost(rows))

@@ -6,12 +6,16 @@ from typing import Any
 import pandas as pd
 
 from benchmarks.harness import Section, Setup, duration, speed_row, synthetic, timed
-from benchmarks.peers.classifiers import catboost_model, for_catboost, load_coded, outer_folds
+from benchmarks.peers.classifiers import (
+    catboost_model,
+    for_catboost,
+    load_coded,
+    outer_folds,
+    too_slow_for_catboost,
+)
 from benchmarks.tables import catalogue
 from nanlearn import AutoClassifier
 
-# CatBoost takes minutes on a table with more columns times classes than this.
-MOST_WORK = 500
 ONE_ROW = ("chronic", "hepatitis", "wdbc", "adult")
 BATCH_ROWS = 300_000
 
@@ -35,10 +39,9 @@ def predictions(table: str, ours: Any, theirs: Any, X: pd.DataFrame, batch: int)
 
 
 def run(setup: Setup) -> list[Section]:
-    entries = {"hepatitis": {"columns": 19, "classes": 2}} if setup.quick else catalogue(setup.data)
-    left_out = sorted(
-        name for name, entry in entries.items() if entry["columns"] * entry["classes"] > MOST_WORK
-    )
+    known = catalogue(setup.data)
+    entries = {"hepatitis": known["hepatitis"]} if setup.quick else known
+    left_out = sorted(name for name, entry in entries.items() if too_slow_for_catboost(entry))
     _, holey, labels = synthetic(60, 4)
     AutoClassifier().fit(holey, labels)  # Compiles the kernels.
     batch, fits, predicts, totals = setup.size(BATCH_ROWS, 1000), [], [], [0.0, 0.0]
@@ -64,8 +67,8 @@ def run(setup: Setup) -> list[Section]:
         Section(
             "AutoClassifier's time to fit",
             "One fit on four fifths of each public table, both at their defaults on all cores. "
-            "nanlearn's time includes its inner cross-validation. CatBoost is too slow for this "
-            f"suite where columns times classes pass {MOST_WORK}, so the total leaves out "
+            "nanlearn's time includes its inner cross-validation. The total leaves out the tables "
+            "with so many columns or classes that CatBoost takes minutes: "
             f"{', '.join(left_out) or 'none'}.",
             [total],
         ),

@@ -9,9 +9,11 @@ from benchmarks.harness import Section, Setup
 from benchmarks.peers.classifiers import (
     PEERS,
     Predictions,
+    cache_path,
     cross_predict,
     load_coded,
     peer_predictions,
+    too_slow_for_catboost,
 )
 from benchmarks.tables import catalogue
 from nanlearn import AutoClassifier
@@ -92,12 +94,20 @@ def report(results: dict[str, dict[str, Predictions]]) -> list[Section]:
         pd.DataFrame({t: {c: s[measure] for c, s in row.items()} for t, row in scored.items()}).T
         for measure in ("loss", "hidden", "accuracy")
     )
+    every, raced = loss, loss["CatBoost"].notna()
+    method = METHOD
+    if not raced.all():
+        method += (
+            " The means and targets leave out tables whose five folds take CatBoost too long: "
+            f"{', '.join(loss.index[~raced])}."
+        )
+    loss = loss[raced]
     summary = [
         {
             "Classifier": name,
             "Mean log loss": loss[name].mean(),
-            "Hidden": hidden[name].mean(),
-            "Mean accuracy": accuracy[name].mean(),
+            "Hidden": hidden[name][raced].mean(),
+            "Mean accuracy": accuracy[name][loss.index].mean(),
             "Mean rank by log loss": f"{loss.rank(axis=1)[name].mean():.2f}",
             "Tables where nanlearn's is lower": (
                 "" if name == OURS else int((loss[OURS] < loss[name]).sum())
@@ -105,22 +115,30 @@ def report(results: dict[str, dict[str, Predictions]]) -> list[Section]:
         }
         for name in loss
     ]
+    pair = hidden[[OURS, "CatBoost"]]
     by_table = [
         {"Table": table, "Rows": f"{len(results[table][OURS].y):,}"}
-        | {name: f"{value:.4f}" for name, value in losses.items()}
-        | {f"Hidden, {name}": hidden[name][table] for name in (OURS, "CatBoost")}
-        for table, losses in loss.iterrows()
+        | {name: f"{value:.4f}" for name, value in losses.dropna().items()}
+        | {f"Hidden, {name}": value for name, value in pair.loc[table].dropna().items()}
+        for table, losses in every.iterrows()
     ]
     return [
-        Section(f"AutoClassifier on {len(loss)} public tables", METHOD, summary),
-        Section("AutoClassifier's targets", "From the same runs.", targets(loss, hidden, accuracy)),
+        Section(f"AutoClassifier on {len(loss)} public tables", method, summary),
+        Section(
+            "AutoClassifier's targets",
+            "From the same runs.",
+            targets(loss, hidden[raced], accuracy),
+        ),
         Section("Classifiers' log loss on each table", "From the same runs.", by_table),
     ]
 
 
 def run(setup: Setup) -> list[Section]:
-    results = {}
-    for table in ["hepatitis"] if setup.quick else sorted(catalogue(setup.data)):
+    entries, results = catalogue(setup.data), {}
+    for table in ["hepatitis"] if setup.quick else sorted(entries):
         results[table] = {OURS: cross_predict(fit_auto, *load_coded(setup.data, table))}
-        results[table] |= {peer: peer_predictions(peer, setup.data, table) for peer in PEERS}
+        for peer in PEERS:
+            slow = peer == "CatBoost" and too_slow_for_catboost(entries[table])
+            if not slow or cache_path(peer, table).exists():
+                results[table][peer] = peer_predictions(peer, setup.data, table)
     return report(results)
