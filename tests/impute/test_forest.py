@@ -11,7 +11,7 @@ from benchmarks.harness import hidden_rmse, synthetic
 from nanlearn import CARTImputer, ClustProImputer, ForestImputer
 from nanlearn.errors import InputError
 from nanlearn.impute import forest
-from nanlearn.impute.sampling import sampled_rows
+from nanlearn.table.sampling import covering_rows
 from tests.samples import correlated
 
 
@@ -51,7 +51,7 @@ def test_a_long_table_is_learned_from_a_sample(monkeypatch):
 def test_a_sample_keeps_the_cells_of_a_rarely_measured_column():
     values = np.ones((10_000, 2))
     values[8:, 1] = np.nan
-    rows = sampled_rows(values, 100)
+    rows = covering_rows(values, 100)
     assert set(range(8)) <= set(rows)
     assert len(rows) <= 108
 

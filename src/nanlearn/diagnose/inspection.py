@@ -14,8 +14,9 @@ from nanlearn.diagnose.little import LittleTest, little_test
 from nanlearn.diagnose.patterns import HoleMap, Pattern, Together
 from nanlearn.diagnose.phrases import count
 from nanlearn.diagnose.predictors import Predictor, predictors_of_holes
-from nanlearn.diagnose.survey import Column, sample_rows, survey
+from nanlearn.diagnose.survey import Column, survey
 from nanlearn.evaluate.display import Displayable
+from nanlearn.table.sampling import sample_positions
 from nanlearn.table.settings import SEED, draw_seed
 from nanlearn.table.source import open_source
 
@@ -145,7 +146,7 @@ def inspect(
         groups = source.own_groups() if groups is None else groups
         label = study_label(seen, source, seen.label, groups, seed)
     missing = np.array([column.missing for column in seen.columns])
-    sample = sample_rows(rows, min(_TESTED_ROWS, max(500, _TESTED_CELLS // len(names))), seed)
+    sample = sample_positions(rows, min(_TESTED_ROWS, max(500, _TESTED_CELLS // len(names))), seed)
     tested = seen.finite(sample)
     explained = patterns.most_missing(missing, rows, _EXPLAINED_COLUMNS)
     common, n_patterns = patterns.common_patterns(holes, names)

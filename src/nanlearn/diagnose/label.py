@@ -10,10 +10,11 @@ from sklearn.tree import DecisionTreeClassifier
 
 from nanlearn.diagnose.patterns import most_missing
 from nanlearn.diagnose.predictors import most_associated
-from nanlearn.diagnose.survey import Survey, sample_rows
+from nanlearn.diagnose.survey import Survey
 from nanlearn.errors import InputError
 from nanlearn.table.folds import count_units, make_folds
 from nanlearn.table.learn import plain_level
+from nanlearn.table.sampling import sample_positions
 from nanlearn.table.schema import Floats, Ints, Mask, Table, level_text
 from nanlearn.table.source import Source
 from nanlearn.table.target import Target, make_target
@@ -180,7 +181,7 @@ def study_label(seen: Survey, source: Source, position: int, groups: Any, seed: 
     others = np.flatnonzero(seen.positions != position)
     even = _thinned(target, seed)
     # Accuracy needs the classes in their true shares, so this sample is a plain one.
-    plain = sample_rows(len(target), 10 * _MOST_ROWS // max(2, target.n_classes), seed)
+    plain = sample_positions(len(target), 10 * _MOST_ROWS // max(2, target.n_classes), seed)
     holes = seen.holes[np.ix_(labelled[plain], seen.positions[others])]
     return Label(
         seen.names[position],

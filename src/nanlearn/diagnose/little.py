@@ -5,8 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.stats import chi2
 
-from nanlearn.diagnose.survey import fingerprints, sample_rows
+from nanlearn.diagnose.survey import fingerprints
 from nanlearn.impute.gaussian import fit_gaussian
+from nanlearn.table.sampling import sample_positions
 from nanlearn.table.schema import Floats, Ints, Mask, Table
 from nanlearn.table.source import NUMBER_TYPES
 from nanlearn.table.summary import summarize
@@ -83,7 +84,7 @@ def little_test(table: Table, holes: Mask, seed: int) -> LittleTest | None:
     """
     table = table.select(np.flatnonzero((np.isnan(table.values) == holes).all(axis=0)))
     width = min(_MOST_COLUMNS, len(table.schema))
-    table = table.take(sample_rows(len(table), _MOST_CELLS // max(width, 10), seed))
+    table = table.take(sample_positions(len(table), _MOST_CELLS // max(width, 10), seed))
     rows = table.values[:, _testable_columns(table)]
     if not rows.size:
         return None

@@ -74,13 +74,6 @@ def fingerprints(matrix: Any) -> Any:
     return keys
 
 
-def sample_rows(rows: int, most: int, seed: int) -> Ints:
-    """All rows, or a random `most` of them, in order."""
-    if rows <= most:
-        return np.arange(rows)
-    return np.sort(np.random.default_rng(seed).choice(rows, most, replace=False))
-
-
 def _kind_aside(source: Source, position: int, name: str, distinct: list[Any]) -> str:
     """The kind of a column that models leave out: as `read_table` found it, or by its cells."""
     if name in source.ignored:

@@ -8,9 +8,10 @@ from typing import NamedTuple
 import numpy as np
 from sklearn.tree import DecisionTreeClassifier
 
-from nanlearn.kernels.donors import MAX_DONORS, Donors, Matches, Metric, blend, sample_rows
+from nanlearn.kernels.donors import MAX_DONORS, Donors, Matches, Metric, blend
 from nanlearn.kernels.neighbours import fit_lines
 from nanlearn.kernels.threads import thread_map
+from nanlearn.table.sampling import sample_positions
 from nanlearn.table.schema import Floats, Ints, Table
 from nanlearn.table.summary import summarize
 
@@ -22,7 +23,7 @@ def standard_donors(table: Table) -> Donors:
     """The rows as donors, at Euclidean distances between standardised values."""
     summary = summarize(table)
     metric = Metric.of(summary.typical, summary.scale, table.schema.categorical)
-    return Donors(table.values[sample_rows(len(table), MAX_DONORS)], metric)
+    return Donors(table.values[sample_positions(len(table), MAX_DONORS)], metric)
 
 
 def regression_fill(donors: Donors, values: Floats, count: int, n_jobs: int | None) -> Floats:

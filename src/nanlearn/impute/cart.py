@@ -5,9 +5,9 @@ from typing import Any
 from nanlearn.impute.base import Imputer
 from nanlearn.impute.bins import Bins
 from nanlearn.impute.chain import Chain
-from nanlearn.impute.sampling import sample_rows
 from nanlearn.impute.trees import MOST_ROWS, Growth, TreeFilling, require_tree_chain
 from nanlearn.impute.width import refuse_wide
+from nanlearn.table.sampling import sample_table
 from nanlearn.table.schema import Floats, Table
 from nanlearn.table.settings import whole
 from nanlearn.table.target import Target
@@ -53,7 +53,7 @@ class CARTImputer(Imputer):
 
     def _fit(self, table: Table, target: Target | None) -> Floats | None:
         refuse_wide(self, len(table.schema), _MOST_COLUMNS)
-        sample = sample_rows(table, min(MOST_ROWS, _MOST_CELLS // len(table.schema)))
+        sample = sample_table(table, min(MOST_ROWS, _MOST_CELLS // len(table.schema)))
         self.bins_: Bins = Bins.learn(sample)
         filling = self._filling(sample.values)
         filling.growth = Growth(min_leaf=self.min_samples_leaf)

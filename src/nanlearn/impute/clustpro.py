@@ -12,11 +12,11 @@ from nanlearn.impute.chain import Chain
 from nanlearn.impute.em import stabilising_rows
 from nanlearn.impute.forest import MOST_COLUMNS, MOST_NODES, ForestFilling
 from nanlearn.impute.gaussian import Gaussians, fit_gaussian
-from nanlearn.impute.sampling import sample_rows
 from nanlearn.impute.trees import require_tree_chain
 from nanlearn.impute.width import refuse_wide
 from nanlearn.table.design import Design
 from nanlearn.table.part import require_array
+from nanlearn.table.sampling import sample_table
 from nanlearn.table.schema import Floats, Ints, Table
 from nanlearn.table.settings import draw_seed, number, one_of, whole
 from nanlearn.table.target import Target
@@ -90,7 +90,7 @@ class ClustProImputer(Imputer):
     def _fit(self, table: Table, target: Target | None) -> Floats | None:
         width, seed = len(table.schema), draw_seed(self.random_state)
         refuse_wide(self, width, MOST_COLUMNS)
-        sample = sample_rows(table, min(_MOST_ROWS, _MOST_CELLS // width), seed)
+        sample = sample_table(table, min(_MOST_ROWS, _MOST_CELLS // width), seed)
         self.design_ = Design.learn(sample)
         rows, values = self.design_.expand(sample.values), sample.values.copy()
         self.clusters_ = Art2.learn(rows, self.vigilance, np.random.default_rng(seed))

@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from nanlearn.kernels.centres import add_distances, add_sums
-from nanlearn.kernels.donors import sample_rows
 from nanlearn.kernels.threads import blocks, thread_map
+from nanlearn.table.sampling import sample_positions
 from nanlearn.table.schema import Floats
 
 _SAMPLE_ROWS = 2_000
@@ -59,7 +59,7 @@ class CMeans:
 
         A long table starts from the centres of a sample of its rows, and a very long one is cut.
         """
-        sample = design[sample_rows(len(design), _SAMPLE_ROWS)]
+        sample = design[sample_positions(len(design), _SAMPLE_ROWS)]
         known = np.where(np.isnan(sample), 0.0, sample)
         if len(design) > 2 * _SAMPLE_ROWS:
             centres, _ = replace(self, tol=max(self.tol, _SAMPLE_TOLERANCE)).fit(sample)
@@ -69,7 +69,7 @@ class CMeans:
             # A centre exactly on a row would own it outright, and in many columns never leave it.
             centres = np.ascontiguousarray(0.5 * known[first])
         if len(design) > _MOST_ROWS:
-            design = design[sample_rows(len(design), _MOST_ROWS)]
+            design = design[sample_positions(len(design), _MOST_ROWS)]
         parts = [design[rows].T.copy() for rows in blocks(len(design), _BLOCK_ROWS)]
         spread = np.sqrt(np.mean(known**2, axis=0))
         return self._settle(parts, centres, np.where(spread > 0, self.tol * spread, np.inf))

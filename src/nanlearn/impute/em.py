@@ -6,8 +6,8 @@ import numpy as np
 
 from nanlearn.impute.base import NumericImputer
 from nanlearn.impute.gaussian import Gaussians, fit_gaussian
-from nanlearn.impute.sampling import sampled_rows
 from nanlearn.impute.width import refuse_wide
+from nanlearn.table.sampling import covering_rows
 from nanlearn.table.schema import Floats
 from nanlearn.table.settings import NONE, number, whole
 
@@ -93,7 +93,7 @@ class EMImputer(NumericImputer):
     def _fit_numbers(self, design: Floats) -> None:
         refuse_wide(self, design.shape[1], MOST_COLUMNS)
         if design.size > _MOST_CELLS:
-            design = design[sampled_rows(design, _MOST_CELLS // design.shape[1])]
+            design = design[covering_rows(design, _MOST_CELLS // design.shape[1])]
         self.gaussian_: Gaussians
         self.gaussian_, self.n_iter_ = fit_gaussian(
             design,

@@ -8,9 +8,9 @@ import numpy as np
 from nanlearn.errors import require
 from nanlearn.impute.base import NumericImputer
 from nanlearn.impute.cmeans import CMeans, memberships
-from nanlearn.kernels.donors import sample_rows
 from nanlearn.kernels.threads import thread_map
 from nanlearn.table.part import require_array
+from nanlearn.table.sampling import sample_positions
 from nanlearn.table.schema import Floats
 from nanlearn.table.settings import draw_seed, number, whole
 from nanlearn.table.tuning import candidates, one_or_several
@@ -117,7 +117,7 @@ class FCMImputer(NumericImputer):
         rng = np.random.default_rng(seed)
         # Columns that carry the distances come first, and the rest in a random order.
         columns = np.lexsort((rng.random(len(weights)), -weights))[:_TUNING_COLUMNS]
-        truth = design[np.ix_(sample_rows(len(design), _TUNING_ROWS), columns)]
+        truth = design[np.ix_(sample_positions(len(design), _TUNING_ROWS), columns)]
         # A category's indicators are hidden together, or they would give each other away.
         owners, owner = np.unique(self.design_.column[columns], return_inverse=True)
         hidden = (rng.random((len(truth), len(owners))) < _HIDDEN_SHARE)[:, owner]

@@ -8,9 +8,9 @@ import numpy as np
 from nanlearn.impute.base import Imputer
 from nanlearn.impute.bins import Bins
 from nanlearn.impute.chain import Chain, Changes
-from nanlearn.impute.sampling import sample_rows
 from nanlearn.impute.trees import MOST_ROWS, Growth, TreeFilling, require_tree_chain
 from nanlearn.impute.width import refuse_wide
+from nanlearn.table.sampling import sample_table
 from nanlearn.table.schema import Floats, Ints, Table
 from nanlearn.table.settings import NONE, draw_seed, whole
 from nanlearn.table.target import Target
@@ -118,7 +118,7 @@ class ForestImputer(Imputer):
     def _fit(self, table: Table, target: Target | None) -> Floats | None:
         width, seed = len(table.schema), draw_seed(self.random_state)
         refuse_wide(self, width, MOST_COLUMNS)
-        sample = sample_rows(table, min(MOST_ROWS, _MOST_CELLS // width), seed)
+        sample = sample_table(table, min(MOST_ROWS, _MOST_CELLS // width), seed)
         self.bins_: Bins = Bins.learn(sample)
         filling = self._filling(sample.values, seed)
         self.chain_ = filling.learn_chain(self.n_estimators, self.max_sweeps, self.max_features)

@@ -12,8 +12,8 @@ from nanlearn.kernels.donors import (
     Metric,
     closeness,
     require_donors,
-    sample_rows,
 )
+from nanlearn.table.sampling import sample_positions
 from nanlearn.table.schema import Floats, Table
 from nanlearn.table.settings import NONE, one_of, whole
 from nanlearn.table.summary import summarize
@@ -24,7 +24,7 @@ _RANGE_ROWS = 2_000
 
 def _fences(values: Floats) -> tuple[Floats, Floats]:
     """For each column, its 1st and 99th percentiles, widened by half the span between them."""
-    ordered = np.sort(values[sample_rows(len(values), _RANGE_ROWS)], axis=0)
+    ordered = np.sort(values[sample_positions(len(values), _RANGE_ROWS)], axis=0)
     count, columns = np.sum(ordered == ordered, axis=0), np.arange(values.shape[1])
     low, high = ordered[count // 100, columns], ordered[count - 1 - count // 100, columns]
     margin = np.where((count >= 100) & (high > low), (high - low) / 2, np.nan)
@@ -37,7 +37,7 @@ def learn_donors(table: Table, most: int | None, scale: bool = True) -> Donors:
     # One wild value would stretch a range until its column counted for nothing.
     low, high = np.fmax(summary.low, lowest), np.fmin(summary.high, highest)
     metric = (Metric.of if scale else Metric.unscaled)(low, high - low, table.schema.categorical)
-    return Donors(table.values[sample_rows(len(table), most)], metric)
+    return Donors(table.values[sample_positions(len(table), most)], metric)
 
 
 class KNNImputer(Imputer):

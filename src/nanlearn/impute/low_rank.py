@@ -7,7 +7,7 @@ from sklearn.base import clone
 from sklearn.utils.extmath import randomized_svd
 
 from nanlearn.impute.base import NumericImputer
-from nanlearn.impute.sampling import sampled_rows
+from nanlearn.table.sampling import covering_rows
 from nanlearn.table.schema import Floats
 from nanlearn.table.settings import number, one_of, whole
 
@@ -49,7 +49,7 @@ class LowRankImputer(NumericImputer):
 
     def _fit_numbers(self, design: Floats) -> Floats | None:
         sampled = len(design) > self._most_rows
-        design = design[sampled_rows(design, self._most_rows)] if sampled else design
+        design = design[covering_rows(design, self._most_rows)] if sampled else design
         rank = self._best_rank(design) if self.n_components == "auto" else self.n_components
         self.n_components_ = int(min(rank, *design.shape))
         filled = self._fit_rank(design, self.n_components_)

@@ -9,10 +9,10 @@ from nanlearn.errors import require
 from nanlearn.impute.base import Imputer
 from nanlearn.impute.factors import Factors
 from nanlearn.impute.mixture_average import MixtureAverage, Recipe, microseconds
-from nanlearn.impute.sampling import sample_rows
 from nanlearn.impute.warp import Warp, half_normal
 from nanlearn.kernels.threads import blocks, thread_map
 from nanlearn.table.design import Design
+from nanlearn.table.sampling import sample_table
 from nanlearn.table.schema import Floats, Table
 from nanlearn.table.settings import draw_seed, whole
 from nanlearn.table.target import Target
@@ -27,7 +27,7 @@ _BLOCK_CELLS = 1 << 17
 def training_rows(table: Table, seed: int, most: int = _MOST_ROWS) -> Table:
     """A sample of the table that bounds the time and memory of a fit."""
     width = int(table.schema.n_levels.clip(1, MOST_LEVELS).sum())
-    return sample_rows(table, min(most, max(200, _MOST_CELLS // width)), seed)
+    return sample_table(table, min(most, max(200, _MOST_CELLS // width)), seed)
 
 
 def suits_covariances(rows: Floats) -> bool:

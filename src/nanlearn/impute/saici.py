@@ -10,9 +10,10 @@ from nanlearn.errors import require
 from nanlearn.impute.autoencoder import activations, train_encoder
 from nanlearn.impute.clustered import ClusteredImputer, cluster_means, nearest_centres
 from nanlearn.impute.knn import learn_donors
-from nanlearn.kernels.donors import MAX_DONORS, Donors, sample_rows
+from nanlearn.kernels.donors import MAX_DONORS, Donors
 from nanlearn.table.design import Design
 from nanlearn.table.part import require_array
+from nanlearn.table.sampling import sample_positions
 from nanlearn.table.schema import Floats, Ints, Table
 from nanlearn.table.settings import NONE, draw_seed, number, whole
 from nanlearn.table.target import Target
@@ -100,7 +101,7 @@ class SAICIImputer(ClusteredImputer):
 
     def _fit(self, table: Table, target: Target | None) -> None:
         self.donors_, self.design_ = learn_donors(table, self.max_donors), Design.learn(table)
-        self.encoded_ = sample_rows(len(self.design_), _MOST_INPUTS)
+        self.encoded_ = sample_positions(len(self.design_), _MOST_INPUTS)
         rng = np.random.default_rng(draw_seed(self.random_state))
         inputs = self._inputs(self.donors_.values)
         seen = self.donors_.observed[:, self.design_.column[self.encoded_]]
@@ -112,7 +113,7 @@ class SAICIImputer(ClusteredImputer):
         self.labels_ = nearest_centres(codes, self.centres_)
 
     def _reach(self, codes: Floats) -> float:
-        distances = pdist(codes[sample_rows(len(codes), _RADIUS_ROWS)])
+        distances = pdist(codes[sample_positions(len(codes), _RADIUS_ROWS)])
         return self.radius * float(np.median(distances)) if len(distances) else 0.0
 
     def _inputs(self, values: Floats) -> Floats:

@@ -20,13 +20,6 @@ _BLOCK_MATCHES = 1 << 21
 _FARTHEST = 1e15  # Its square is still a float32.
 
 
-def sample_rows(count: int, most: int | None) -> Ints:
-    """Positions of all rows, or of a scattered `most` of them that is the same every time."""
-    if most is None or count <= most:
-        return np.arange(count)
-    return np.sort(np.random.default_rng(0).choice(count, most, replace=False))
-
-
 @dataclass(frozen=True, eq=False)
 class Metric(Part, name="metric"):
     """The root mean square, over shared columns, of differences in units of `unit`.

@@ -5,9 +5,10 @@ from typing import Any
 import numpy as np
 
 from nanlearn.errors import listing, warn
-from nanlearn.kernels.donors import MAX_DONORS, Donors, Metric, blend, sample_rows
+from nanlearn.kernels.donors import MAX_DONORS, Donors, Metric, blend
 from nanlearn.kernels.threads import blocks
 from nanlearn.resample.base import Resampler
+from nanlearn.table.sampling import sample_positions
 from nanlearn.table.schema import Floats, Ints, Table
 from nanlearn.table.settings import draw_seed, number, whole
 from nanlearn.table.summary import summarize
@@ -94,7 +95,7 @@ class SMOTE(Resampler):
 
     def _neighbours(self, members: Table, rows: Ints) -> Ints:
         """Each of these members' nearest others. The row itself stands in for any that it lacks."""
-        lenders = sample_rows(len(members), MAX_DONORS)
+        lenders = sample_positions(len(members), MAX_DONORS)
         donors = Donors(members.values[lenders], self._metric(members))
         found, distance = donors.nearest(members.values[rows], self.n_neighbors + 1, self.n_jobs)
         found = np.where(np.isfinite(distance), lenders[found], rows[:, None])

@@ -4,11 +4,11 @@ from typing import Any
 
 import numpy as np
 
-from nanlearn.kernels.donors import sample_rows
 from nanlearn.select.backward_svm import BackwardSearch
 from nanlearn.select.base import Selector
 from nanlearn.select.pca_ranking import METHODS, score_columns
 from nanlearn.table.folds import make_folds
+from nanlearn.table.sampling import sample_positions
 from nanlearn.table.schema import Floats, Ints, Table
 from nanlearn.table.settings import FLAG, NONE, draw_seed, number, one_of, whole
 from nanlearn.table.summary import summarize
@@ -99,7 +99,7 @@ class FuzzyPCASelector(Selector):
 
         rng = np.random.default_rng(seed)
         # The online rule leans towards the last rows, and files are often sorted by class.
-        shuffled = rng.permutation(sample_rows(len(table), _RANKING_ROWS))
+        shuffled = rng.permutation(sample_positions(len(table), _RANKING_ROWS))
         self.scores_ = score_columns(scaled(shuffled), self.method)
         ranking = np.argsort(-self.scores_, kind="stable")
         rows = self._sample(target.codes, rng)

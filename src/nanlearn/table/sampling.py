@@ -7,7 +7,14 @@ from nanlearn.table.schema import Floats, Ints, Table
 _FEWEST_CELLS = 200
 
 
-def sampled_rows(values: Floats, most: int, seed: int = 0) -> Ints:
+def sample_positions(count: int, most: int | None, seed: int = 0) -> Ints:
+    """All `count` positions, or a random `most` of them, in order."""
+    if most is None or count <= most:
+        return np.arange(count)
+    return np.sort(np.random.default_rng(seed).choice(count, most, replace=False))
+
+
+def covering_rows(values: Floats, most: int, seed: int = 0) -> Ints:
     """About `most` random rows, in order, and up to as many again for sparse columns.
 
     A plain sample could hold no cell of a rarely measured column, and so learn nothing of it.
@@ -23,6 +30,6 @@ def sampled_rows(values: Floats, most: int, seed: int = 0) -> Ints:
     return np.unique(np.concatenate(chosen))
 
 
-def sample_rows(table: Table, most: int, seed: int = 0) -> Table:
-    """The table itself if it has at most `most` rows, or else its `sampled_rows`."""
-    return table if len(table) <= most else table.take(sampled_rows(table.values, most, seed))
+def sample_table(table: Table, most: int, seed: int = 0) -> Table:
+    """The table itself if it has at most `most` rows, or else its `covering_rows`."""
+    return table if len(table) <= most else table.take(covering_rows(table.values, most, seed))
