@@ -98,7 +98,7 @@ def find(name: str, *families: str) -> Entry:
         if entry.name == name and entry.family in families:
             return entry
     known = names(*families)
-    role = {("classify",): "classifier", ("impute",): "imputer"}.get(families, "step")
+    role = {"classify": "classifier", "impute": "imputer"}.get(",".join(families), "step")
     raise InputError(
         f"There is no {role} named {name!r}.{nearest(name, known)} The choices: {', '.join(known)}."
     )

@@ -48,7 +48,7 @@ def column_costs(
         count += len(rows)
         for k, column in enumerate(columns):
             kept = held.values[:, column].copy()
-            for kind, cells in enumerate((rng.permutation(kept), np.nan)):
+            for kind, cells in enumerate((rng.permutation(kept), np.full_like(kept, np.nan))):
                 held.values[:, column] = cells
                 rises[kind, k] += _loss(fold_model, held, codes)
             held.values[:, column] = kept

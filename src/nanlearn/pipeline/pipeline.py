@@ -27,7 +27,7 @@ def fit_step(
     rows = ~np.isnan(table.values).any(axis=1)
     if np.count_nonzero(rows) < 2:
         raise InputError(
-            f"Only {np.count_nonzero(rows)} of {len(rows)} training rows are complete, which is "
+            f"Only {np.count_nonzero(rows)} of {len(table)} training rows are complete, which is "
             "too few to learn from. Turn complete_rows off to learn from every observed cell."
         )
     return step.fit(table.take(rows), target.take(rows)).transform_table(table), target

@@ -87,7 +87,7 @@ class ArraySource(Source):
         if not schema.codes and result.dtype != object and len(positions) == self.shape[1]:
             np.copyto(result, filled.values, where=holes, casting="unsafe")
             return result
-        for j in np.flatnonzero(holes.any(axis=0)):
+        for j in np.flatnonzero(holes.any(axis=0)).tolist():
             rows = holes[:, j]
             result[rows, positions[j]] = decode(filled.values[rows, j], schema, j)
         return result

@@ -173,7 +173,7 @@ class Encoder(Part, name="encoder"):
             for numeric, position in zip(self._numeric, positions, strict=True)
         ]
         if all(plain):
-            return np.require(source.numbers(positions), requirements="CW")
+            return np.require(source.numbers(positions), requirements=["C", "W"])
         columns = np.empty((len(positions), source.shape[0]))
         if any(plain):
             columns[plain] = source.numbers(np.compress(plain, positions).tolist()).T
@@ -206,12 +206,12 @@ class Encoder(Part, name="encoder"):
 
 
 def _days(cell: Any) -> float:
-    moment = datetime.datetime.fromisoformat(cell) if isinstance(cell, str) else cell
+    moment: Any = datetime.datetime.fromisoformat(cell) if isinstance(cell, str) else cell
     if not isinstance(moment, datetime.date | np.datetime64):
         raise TypeError(cell)
     if isinstance(moment, datetime.datetime) and moment.tzinfo is not None:
         moment = moment.astimezone(datetime.UTC).replace(tzinfo=None)
-    return float((np.datetime64(moment, "us") - EPOCH) / DAY)
+    return float((np.array(moment, "datetime64[us]") - EPOCH) / DAY)
 
 
 def encode(

@@ -30,7 +30,7 @@ def find_columns(chosen: Any, names: list[str], setting: str) -> list[int]:
     """The positions of columns that a user gave as names, positions or a boolean mask."""
     if chosen is None:
         return []
-    items = [chosen] if isinstance(chosen, str | Integral) else list(chosen)
+    items: list[Any] = [chosen] if isinstance(chosen, str | Integral) else list(chosen)
     if len(items) == len(names) and all(isinstance(item, bool | np.bool_) for item in items):
         return np.flatnonzero(items).tolist()
     by_name = {name: j for j, name in enumerate(names)}
