@@ -22,7 +22,7 @@ _PRUNINGS = ((32, 0.03), (12, 0.03), (5, 0.02), (0, 0.01), (0, 0.002))
 # Bounds on a booster's trees, and on its trees times the table's cells.
 _MOST_TREES, _MOST_WORK = 2500, 1.5e10
 _FEWEST_ROUNDS, _ROUNDS, _ROUNDS_WHEN_TALL = 20, 320, 640
-_COLUMNS_A_TREE = 60
+_ROWS_A_TREE, _COLUMNS_A_TREE = 400_000, 60
 _THREADED_CELLS = 1_000_000
 
 
@@ -88,6 +88,14 @@ def _boost(training: Training, settings: dict[str, Any]) -> Iterator[Boosted]:
         "seed": training.seed,
         "num_threads": training.threads if training.holey.size > _THREADED_CELLS else 1,
     }
+    if rows > _ROWS_A_TREE:
+        # Sampling for a whole tree saves time, as sampling for each node does not.
+        settings |= {
+            "bagging_fraction": _ROWS_A_TREE / rows,
+            "bagging_freq": 5,
+            "feature_fraction": min(1.0, max(_COLUMNS_A_TREE / 2 / width, 0.1)),
+            "feature_fraction_bynode": 1.0,
+        }
     booster = Booster(training.holey, target.codes, row_weights(target), target.n_classes, settings)
     for rounds in most / np.sqrt(2) ** np.arange(int(2 * np.log2(most / 9)), -1, -1):
         yield Boosted(booster.grow_to(round(rounds)))
