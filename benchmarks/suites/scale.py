@@ -1,0 +1,60 @@
+"""The default commands on a million rows, and streaming ten million."""
+
+import tempfile
+from pathlib import Path
+
+import pyarrow as pa
+import pyarrow.csv
+import pyarrow.parquet
+
+from benchmarks.commands import run_command
+from benchmarks.harness import Section, Setup, duration
+from benchmarks.memory import in_child
+from benchmarks.mixed import mixed_table
+
+
+def _write(path: Path, rows: int, numbers: int, categories: int, copies: int = 1) -> Path:
+    features, labels = mixed_table(rows, numbers, categories)
+    table = pa.Table.from_pandas(features.assign(label=labels), preserve_index=False)
+    write = pyarrow.csv.write_csv if path.suffix == ".csv" else pyarrow.parquet.write_table
+    write(pa.concat_tables([table] * copies), path)
+    return path
+
+
+def _row(work: str, words: list[object], gb: float, most: float | None = None) -> dict[str, str]:
+    seconds, peak = in_child(run_command, *words)
+    met = peak < gb and seconds < (most or float("inf"))
+    target = f"{gb:g} GB" + (f", {most:g} s" if most else "") + ("" if met else " (missed)")
+    return {
+        "Work": work,
+        "Time": duration(seconds),
+        "Peak memory": f"{peak:.2f} GB",
+        "Target": target,
+    }
+
+
+def run(setup: Setup) -> list[Section]:
+    tall, batch, rows = setup.size(1_000_000, 2_000), setup.size(100_000, 200), []
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        model, imputer, out = folder / "model", folder / "imputer", folder / "out.csv"
+        file = _write(folder / "tall.csv", tall, 40, 10)
+        for command, output in (("impute", out), ("train", model)):
+            words = [command, file, "--target", "label", "-o", output]
+            rows.append(_row(f"`{command}`, {tall:,} x 50, CSV", words, 4, 300))
+        file = _write(folder / "small.csv", 1_000, 6, 2)
+        run_command("train", file, "--target", "label", "--pipeline", "ifbag", "-o", model)
+        fit = ["--target", "label", "--method", "mice", "--save", imputer]
+        run_command("impute", file, *fit, "-o", out)
+        for suffix in (".csv", ".parquet"):
+            file = _write(folder / f"long{suffix}", batch, 6, 2, copies=100)
+            size, to = f"{100 * batch:,} x 8, {suffix}", ["-o", out.with_suffix(suffix)]
+            rows.append(_row(f"`predict`, {size}", ["predict", model, file, *to], 1.5))
+            words = ["impute", file, "--model", imputer, *to]
+            rows.append(_row(f"`impute --model`, {size}", words, 1.5))
+    method = (
+        "Whole commands, each in a new process, on synthetic files in which a fifth of the cells "
+        "are holes and a fifth to a quarter of the columns are categories. The first two use the "
+        "default methods. The streams apply `ifbag` and `mice`."
+    )
+    return [Section("Scale", method, rows)]
