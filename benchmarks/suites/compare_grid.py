@@ -18,8 +18,6 @@ from benchmarks.harness import Section, Setup, speed_row, timed
 from benchmarks.tables import load_table
 
 FOLDS, BINS = 5, 10
-# The peer needs minutes for all folds. Two keep both cores busy, and its time is scaled up.
-PEER_FOLDS = 2
 IMPUTERS = {"mean": SimpleImputer(), "knn": KNNImputer(), "mice": IterativeImputer(random_state=0)}
 DISCRETIZERS = {
     name: KBinsDiscretizer(
@@ -40,7 +38,7 @@ GRID = {
 
 
 def peer_accuracy(pipeline: Any, X: Any, y: Any) -> float:
-    folds = list(StratifiedKFold(FOLDS, shuffle=True, random_state=0).split(X, y))[:PEER_FOLDS]
+    folds = StratifiedKFold(FOLDS, shuffle=True, random_state=0)
     scores = cross_validate(pipeline, X, y, cv=folds, n_jobs=-1, error_score="raise")
     return float(scores["test_score"].mean())
 
@@ -60,7 +58,7 @@ def run(setup: Setup) -> list[Section]:
     peer_accuracy(GRID["knn,chimerge,tree"], X[few], y[few])  # Starts the worker processes.
     start = time.perf_counter()
     theirs = {name: peer_accuracy(pipeline, X, y) for name, pipeline in GRID.items()}
-    their_time = (time.perf_counter() - start) * FOLDS / PEER_FOLDS
+    their_time = time.perf_counter() - start
     accuracy = {row["pipeline"]: row["accuracy"] for row in comparison.results}
     means = " / ".join(f"{np.mean(list(side.values())):.3f}" for side in (accuracy, theirs))
     work = f"12 pipelines x {FOLDS} folds, {len(X):,} x {X.shape[1]}"
@@ -73,8 +71,7 @@ def run(setup: Setup) -> list[Section]:
             f"`CategoricalNB`. scikit-learn has no supervised discretiser, so {BINS} quantile bins "
             "stand in for MDLP and k-means bins for ChiMerge. It refits shared steps, since "
             "`Pipeline`'s `memory` is left off. `compare` also works out eight scores and its "
-            "tests, where the peer gives accuracy alone. "
-            f"The peer runs {PEER_FOLDS} of its {FOLDS} folds, and its time is scaled to all.",
+            "tests, where the peer gives accuracy alone.",
             [speed_row(work, our_time, "scikit-learn", their_time, 10, f"accuracy {means}")],
         ),
         Section(

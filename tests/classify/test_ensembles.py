@@ -44,7 +44,7 @@ class Spy(ClassifierMixin, BaseEstimator):
 
 
 def new_rows(model):
-    return model._encode(NEW).table
+    return model.encode(NEW).table
 
 
 @pytest.mark.parametrize("voting", ["soft", "hard"])

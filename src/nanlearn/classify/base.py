@@ -48,7 +48,7 @@ class Classifier(ClassifierMixin, TableEstimator):
 
     def predict_proba(self, X: Any) -> Floats:
         """Each row's probability of each class, in the order of `classes_`."""
-        values = self._encode(X).table.values
+        values = self.encode(X).table.values
         proba = np.empty((len(values), len(self.classes_)))
         for rows in blocks(len(values), max(256, _BLOCK_CELLS // values.shape[1])):
             proba[rows] = self._predict_proba(values[rows])

@@ -96,7 +96,7 @@ class TreeSum(Part, name="tree_sum"):
     def __call__(self, rows: Any) -> Floats:
         """The sum over the trees, for each row."""
         require(rows.shape[1] == self.n_inputs, "trees")
-        rows = np.require(rows, np.float32, "CW")
+        rows = np.require(rows, np.float32, ["C", "W"])
         total = np.zeros((len(rows), self.n_outputs))
         nodes = self.column, self.threshold, self.hole_side, self.children, self.value
         for block in blocks(len(rows), max(256, min(4096, _BLOCK_CELLS // self.n_inputs))):

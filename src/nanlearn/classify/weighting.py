@@ -1,20 +1,18 @@
 """Class weights, and the probabilities that scores stand for."""
 
 from dataclasses import replace
-from math import inf
-from numbers import Real
 from typing import Any
 
 import numpy as np
 
 from nanlearn.errors import InputError, listing
 from nanlearn.table.schema import Floats, level_text
-from nanlearn.table.settings import Rule, one_of
+from nanlearn.table.settings import Rule, number, one_of
 from nanlearn.table.target import Target
 
 CLASS_WEIGHT = one_of(None, "balanced") | Rule(
     lambda value: (
-        isinstance(value, dict) and all(isinstance(w, Real) and 0 < w < inf for w in value.values())
+        isinstance(value, dict) and all(map(number(0, exclusive=True).accepts, value.values()))
     ),
     "a positive weight for each class",
 )

@@ -45,7 +45,7 @@ class _Filler:
         return encoded.filled(values).take([encoded.positions[j] for j in self.wanted], axis=1)
 
     def __call__(self, batch: Any) -> dict[str, Any]:
-        encoded = self.imputer._encode(batch.frame)
+        encoded = self.imputer.encode(batch.frame)
         return {"fills": self.fills(encoded, self.imputer.fill_values(encoded.table.values))}
 
 

@@ -21,7 +21,7 @@ _BLOCK_CELLS = 1 << 21
 
 def _hole_model(model: Classifier, background: Any, seed: int) -> MixtureImputer:
     if background is not None:
-        table = model._encode(background).table
+        table = model.encode(background).table
         return fit_hole_model(table, seed, getattr(model, "n_jobs", None))
     if (mixture := getattr(model, "hole_model_", None)) is None:
         raise InputError(
@@ -89,7 +89,7 @@ def explain(
     whole(20).check(n_draws, "n_draws")
     SEED.check(random_state, "random_state")
     seed = random_state if isinstance(random_state, int) else draw_seed(random_state)
-    encoded = model._encode(X)
+    encoded = model.encode(X)
     table, code = encoded.table, decision_class(model, positive, threshold)
     mixture = _hole_model(model, background, seed)
     # A level that training never saw has been measured, and a column that it never saw is no help.

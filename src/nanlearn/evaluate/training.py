@@ -100,7 +100,7 @@ def train(
     report = progress or (lambda done, total: None)
     report(0, 1 + len(refitted))
     model.fit(X, given)
-    table = model._encode(X).table
+    table = model.encode(X).table
     table = table if len(target) == len(table) else table.take(given.codes >= 0)
     if not hasattr(model, "hole_model_"):
         model.hole_model_ = fit_hole_model(table, seed, n_jobs)
@@ -153,7 +153,7 @@ def score(
 
     With `threshold`, a row is called `positive` when that class's probability reaches it.
     """
-    encoded = model._encode(X)
+    encoded = model.encode(X)
     table = encoded.table
     given = make_target(y, len(table), groups=encoded.groups(groups))
     codes = np.array([*(find_class(label, model.classes_) for label in given.classes), -1])

@@ -118,7 +118,7 @@ class _Splitter:
             table = pyarrow.csv.read_csv(
                 pa.py_buffer(data),
                 pyarrow.csv.ReadOptions(
-                    column_names=names, block_size=max(500_000, 5_000 * self.width)
+                    column_names=names, block_size=max(1_000_000, 5_000 * self.width)
                 ),
                 pyarrow.csv.ParseOptions(
                     delimiter=self.style["delimiter"],

@@ -5,6 +5,7 @@ from typing import Any, ClassVar, Self
 import numpy as np
 
 from nanlearn.errors import listing, require, warn
+from nanlearn.kernels.fills import place_fills
 from nanlearn.kernels.threads import blocks
 from nanlearn.table.design import Design
 from nanlearn.table.encode import Encoded
@@ -58,11 +59,7 @@ class Imputer(TableTransformer):
         fills = self._learn(encoded, y, groups)
         if fills is None:
             return self._transform(encoded)
-        values = encoded.table.values
-        filled = np.empty_like(values)
-        for rows in blocks(len(values), self._block_rows):
-            filled[rows] = self._complete(values[rows], fills[rows])
-        return encoded.filled(filled)
+        return encoded.filled(self._complete(encoded.table.values, fills))
 
     def _learn(self, encoded: Encoded, y: Any, groups: Any) -> Floats | None:
         table = encoded.table
@@ -88,8 +85,8 @@ class Imputer(TableTransformer):
         filled = values.copy()
         holey = np.flatnonzero(np.isnan(values).any(axis=1))
         for block in blocks(len(holey), self._block_rows):
-            rows = values[holey[block]]
-            fills = rows.take(self.varying_, axis=1)
+            rows = values.take(holey[block], axis=0)
+            fills = rows.copy() if self._all_vary else rows.take(self.varying_, axis=1)
             needy = np.isnan(fills).any(axis=1)
             if needy.all():
                 fills = self._fill(fills)
@@ -108,22 +105,22 @@ class Imputer(TableTransformer):
 
     def _complete(self, values: Floats, fills: Floats) -> Floats:
         """`values` with valid fills in its holes, given `fills` for the varying columns."""
-        holes, schema = np.isnan(values), self.schema_
-        if self._all_vary:
-            result, seen = fills.copy(), holes
-        else:
-            result, seen = np.tile(self.typical_, (len(values), 1)), holes[:, self.varying_]
-            result[:, self.varying_] = fills
-        if not self._draws:
-            result[seen.all(axis=1)] = self.typical_
-        if not np.isfinite(result).all():  # A method has nothing to go by, as kNN with no donor.
-            result = np.where(np.isfinite(result), result, self.typical_)
+        require(fills.shape == (len(values), len(self.varying_)), "shape of fills")
+        schema, filled = self.schema_, np.empty(values.shape)
+        source = np.full(len(schema), -1)
+        source[self.varying_] = np.arange(len(self.varying_))
         bounded = schema.categorical | self.clip
-        np.maximum(result, np.where(bounded, self.low_, -np.inf), out=result)
-        np.minimum(result, np.where(bounded, self.high_, np.inf), out=result)
-        if (discrete := schema.integer | schema.categorical).any():
-            np.rint(result, out=result, where=discrete)
-        return np.where(holes, result, values)
+        place_fills(
+            *(np.require(matrix, np.float64, ["C", "W"]) for matrix in (values, fills)),
+            source,
+            self.typical_,
+            np.where(bounded, self.low_, -np.inf),
+            np.where(bounded, self.high_, np.inf),
+            schema.integer | schema.categorical,
+            self._draws,
+            filled,
+        )
+        return filled
 
     def check_state(self) -> None:
         super().check_state()

@@ -13,6 +13,7 @@ _SAMPLE_ROWS = 2_000
 _SAMPLE_TOLERANCE = 3e-3
 _BLOCK_ROWS = 10_000
 _MOST_ROWS = 200_000
+_THREAD_WORK = 600  # Blocks times centres' cells, below which starting threads costs more.
 
 
 def spread_out_rows(rows: Floats, count: int, rng: np.random.Generator) -> list[int]:
@@ -27,19 +28,23 @@ def spread_out_rows(rows: Floats, count: int, rng: np.random.Generator) -> list[
     return chosen
 
 
-def _shares(columns: Floats, weights: Floats, centres: Floats, fuzziness: float) -> Floats:
+def _closeness(
+    columns: Floats, weights: Floats, centres: Floats, fuzziness: float
+) -> tuple[Floats, Floats]:
+    """The least squared distance over each centre's, and the unscaled shares that follow."""
     # From a tiny start, a zero distance gives full membership without a division by zero.
-    shares = np.full((len(centres), columns.shape[1]), 1e-300)
-    add_distances(columns, weights, centres, shares)
-    np.divide(shares.min(axis=0), shares, out=shares)
-    shares **= 1 / (fuzziness - 1)
-    shares /= shares.sum(axis=0)
-    return shares
+    ratios = np.full((len(centres), columns.shape[1]), 1e-300)
+    add_distances(columns, weights, centres, ratios)
+    np.divide(ratios.min(axis=0), ratios, out=ratios)
+    power = 1 / (fuzziness - 1)
+    # NumPy squares quickly, but takes a fourth power as slowly as any other.
+    return ratios, np.square(ratios**2) if power == 4 else ratios**power
 
 
 def memberships(design: Floats, weights: Floats, centres: Floats, fuzziness: float) -> Floats:
     """Each row's share in each cluster, by its observed columns, which count by `weights`."""
-    return _shares(design.T.copy(), weights, centres.copy(), fuzziness).T
+    _, shares = _closeness(design.T.copy(), weights, centres.copy(), fuzziness)
+    return (shares / shares.sum(axis=0)).T
 
 
 @dataclass(frozen=True)
@@ -89,10 +94,15 @@ class CMeans:
 
     def _update(self, parts: list[Floats], centres: Floats) -> Floats:
         def sums(columns: Floats) -> Floats:
-            pulls = _shares(columns, self.weights, centres, self.fuzziness) ** self.fuzziness
+            ratios, pulls = _closeness(columns, self.weights, centres, self.fuzziness)
+            # A share to the power m is the share times its ratio: only the row sums need a power.
+            scale = pulls.sum(axis=0) ** -self.fuzziness
+            pulls *= ratios
+            pulls *= scale
             result = np.zeros((2, *centres.shape))
             add_sums(columns, pulls, *result)
             return result
 
-        totals, masses = np.sum(thread_map(sums, parts, self.n_jobs), axis=0)
+        n_jobs = self.n_jobs if len(parts) * centres.size > _THREAD_WORK else 1
+        totals, masses = np.sum(thread_map(sums, parts, n_jobs), axis=0)
         return np.divide(totals, masses, out=centres.copy(), where=masses > 1e-200)

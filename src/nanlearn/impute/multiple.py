@@ -118,7 +118,7 @@ class MultipleImputer(Imputer):
 
     def draws(self, X: Any, y: Any = None) -> list[Any]:
         """`n_draws` completed copies of new rows. Give their outcome if `fit` had one."""
-        encoded = self._encode(X)
+        encoded = self.encode(X)
         values = encoded.table.values
         if y is not None and self.outcome_ is None:
             raise InputError("This imputer was fitted without y. Pass y to fit too, or to neither.")

@@ -75,7 +75,8 @@ class Design(Part, name="design"):
 
     def collapse(self, design: Floats) -> Floats:
         """A design matrix without holes as encoded rows: each category's likeliest level."""
-        raw = design * self.scale + self.centre
+        raw = design * self.scale
+        raw += self.centre
         if not len(self._indicators):
             return raw
         values = raw.take(self.starts[:-1], axis=1)

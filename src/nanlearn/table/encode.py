@@ -181,7 +181,8 @@ class Encoder(Part, name="encoder"):
             if self.schema.kinds[j] == "date" == types[positions[j]]:
                 columns[j] = (source.dates(positions[j]) - EPOCH) / DAY
                 continue
-            codes, distinct = source.factorize(positions[j])
+            known = source.factorized.pop(positions[j], None)
+            codes, distinct = known or source.factorize(positions[j])
             lookup = np.array([*(self._value(cell, j) for cell in distinct), np.nan])
             columns[j] = lookup[codes]
             if np.isnan(lookup[:-1]).any() and (rows := np.isnan(columns[j]) & (codes >= 0)).any():

@@ -58,7 +58,7 @@ class TableEstimator(BaseEstimator):
             self.feature_names_in_ = np.array(source.names, dtype=object)
         return self.encoder_.encode(source)
 
-    def _encode(self, X: Any) -> Encoded:
+    def encode(self, X: Any) -> Encoded:
         """Encode new rows with the training schema."""
         self._require_fitted()
         if not isinstance(X, Table):

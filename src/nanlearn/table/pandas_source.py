@@ -87,7 +87,7 @@ class PandasSource(Source):
     def factorize(self, position: int) -> tuple[Ints, list[Any]]:
         column = self.data.iloc[:, position]
         if isinstance(column.dtype, pd.CategoricalDtype):
-            return column.array.codes.astype(np.int64), column.dtype.categories.tolist()
+            return column.array.codes, column.dtype.categories.tolist()
         return factorize_cells(column)
 
     def cells(self) -> Any:

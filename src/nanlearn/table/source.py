@@ -3,6 +3,7 @@
 import sys
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -30,6 +31,11 @@ class Source(ABC):
     def shape(self) -> tuple[int, int]:
         """Rows and columns."""
         return self.data.shape
+
+    @cached_property
+    def factorized(self) -> dict[int, tuple[Ints, list[Any]]]:
+        """What learning a schema has factorized, left for the encoding that follows."""
+        return {}
 
     def own_groups(self) -> Any:
         """The column that says which rows belong together, if the input names one."""

@@ -17,7 +17,7 @@ class TableTransformer(TransformerMixin, TableEstimator):
 
     def transform_table(self, table: Table) -> Table:
         """`transform` for a composite: scikit-learn's `set_output` never rewraps this."""
-        return self._transform(self._encode(table))
+        return self._transform(self.encode(table))
 
     def fit_transform_table(self, table: Table, y: Any = None) -> Table:
         """`fit_transform` for a composite."""
@@ -25,7 +25,7 @@ class TableTransformer(TransformerMixin, TableEstimator):
 
     def transform(self, X: Any) -> Any:
         """Apply the fitted step to new rows, each independently of the others."""
-        return self._transform(self._encode(X))
+        return self._transform(self.encode(X))
 
     def _transform(self, encoded: Any) -> Any:
         raise NotImplementedError

@@ -20,7 +20,7 @@ class Views(NamedTuple):
 
     `holey` keeps the holes that training has taught a meaning for, and has the others filled.
     `dense` has all holes filled, and then a flag for each column that had holes in training.
-    `doubt` is the share of each `holey` cell's variance that its fill leaves open, if any is filled.
+    `doubt` is the share of each `holey` cell's variance that its fill leaves open, if any.
     """
 
     holey: Any
