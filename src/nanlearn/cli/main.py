@@ -1,5 +1,6 @@
 """The `nanlearn` command. Its modules import the library only when they run, so help is quick."""
 
+import gc
 import os
 import signal
 import sys
@@ -84,9 +85,12 @@ for _name in COMMANDS:
 def main() -> None:
     """Run the command line."""
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # So that a kill also tidies up.
+    # Imports make a million lasting objects, which the collector would otherwise keep scanning.
+    gc.set_threshold(100_000)
     try:
         app(prog_name="nanlearn")
     except SystemExit as stop:
+        gc.freeze()
         if stop.code != 130:
             raise
         sys.stderr.flush()
