@@ -1,6 +1,7 @@
 """Every registered estimator and every command, on tables of four shapes."""
 
 import tempfile
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -63,7 +64,8 @@ def _estimators(shapes: dict[str, tuple[int, int, int]]) -> list[Section]:
     for entry in registry.ENTRIES:
         name = {"Estimator": f"{entry.family} `{entry.name}`"}
         fit_row, use_row = dict(name), dict(name)
-        _fit(entry, tenth[0]["array"][:100], tenth[1][:100], tenth[2])  # Loads the kernels.
+        with suppress(InputError):  # This only loads the kernels.
+            _fit(entry, tenth[0]["array"][:100], tenth[1][:100], tenth[2])
         for shape, table in tables.items():
             try:
                 times = _cell(entry, *table)
@@ -72,8 +74,9 @@ def _estimators(shapes: dict[str, tuple[int, int, int]]) -> list[Section]:
                 continue
             fit_row[shape] = duration(times["fit"])
             if shape == "tall":
-                growth = times["fit"] / _fit(entry, tenth[0]["array"], *tenth[1:])[0]
-                fit_row["10x rows"] = f"{growth:.1f}x"
+                with suppress(InputError):
+                    growth = times["fit"] / _fit(entry, tenth[0]["array"], *tenth[1:])[0]
+                    fit_row["10x rows"] = f"{growth:.1f}x"
             if "array" in times:
                 use_row[shape] = " / ".join(duration(times[kind][0]) for kind in table[0])
                 if shape == "small":
