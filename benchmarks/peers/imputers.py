@@ -12,7 +12,6 @@ from benchmarks.harness import run_program
 from benchmarks.peers.r import impute_in_r
 from nanlearn.table.design import Design
 from nanlearn.table.schema import Table
-from nanlearn.table.summary import summarize
 
 # Stekhoven and Buhlmann's algorithm: from means and modes, sweep the columns by rising count of
 # holes with 100-tree forests, while either change falls, and keep the sweep before that.
@@ -47,7 +46,7 @@ def miss_forest(table: Table) -> Any:
 
 def _on_design(imputer: Any, table: Table) -> Any:
     """scikit-learn's imputers at their best: on standardised numbers and indicators, clipped."""
-    design, summary = Design.learn(table), summarize(table)
+    design, summary = Design.learn(table), table.summary
     filled = design.collapse(imputer.fit_transform(design.expand(table.values)))
     return np.clip(filled, summary.low, summary.high)
 

@@ -18,7 +18,6 @@ from nanlearn.masking.mask import draw_mask
 from nanlearn.masking.scores import score_cells
 from nanlearn.table.encode import encode
 from nanlearn.table.schema import Table
-from nanlearn.table.summary import summarize
 
 CACHE = Path(__file__).parent.parent.parent / ".cache" / "imputers"
 MOST_ROWS = 1000
@@ -36,8 +35,8 @@ def problem(data: Path, name: str, mechanism: str) -> tuple[Table, Table]:
     truth = encode(load_table(data, name)[0]).table
     truth = truth.take(np.sort(np.random.default_rng(0).permutation(len(truth))[:MOST_ROWS]))
     holey = truth.with_values(np.where(draw_mask(truth, 0.2, mechanism, 0), np.nan, truth.values))
-    summary = summarize(holey)
-    varying = np.flatnonzero(summary.high > summary.low)
+    summary = holey.summary
+    varying = np.flatnonzero(summary.varies)
     return truth.select(varying), holey.select(varying)
 
 

@@ -5,7 +5,7 @@ import pytest
 from scipy.special import log_softmax
 from sklearn.linear_model import LogisticRegression
 
-from nanlearn.classify.blend import network, ridge
+from nanlearn.classify.blend import ridge
 from nanlearn.classify.blend.extra_trees import grow_extra_trees
 from nanlearn.classify.blend.level_effects import LevelEffects
 from nanlearn.classify.blend.pooling import learn_weights
@@ -24,7 +24,7 @@ def target_of(codes, **extra):
 
 
 def descend(nodes, root, row):
-    """The nodes that a row passes: the plain twin of `add_leaves`."""
+    """The nodes that a row passes: the plain twin of `TreeSum`."""
     path = [root]
     while nodes.children[at := path[-1], 0] != at:
         cell = row[nodes.column[at]]
@@ -86,18 +86,6 @@ def test_ridge_path_agrees_with_scikit_learn(n_classes, rows, monkeypatch):
         theirs = LogisticRegression(C=1 / penalty, tol=1e-8).fit(X, y, weights).predict_proba(X)
         ours = np.exp(log_proba(X @ coefficients + intercepts))
         np.testing.assert_allclose(ours, theirs, atol=2e-3)
-
-
-def test_network_gradients_match_finite_differences():
-    rng = np.random.default_rng(0)
-    layers = [rng.normal(size=shape) for shape in [(4, 5), (6, 5), (6, 2)]]
-    inputs, errors = rng.normal(size=(7, 3)), rng.normal(size=(7, 2))
-    gradients, signals = [np.empty_like(a) for a in layers], network._forward(inputs, layers)
-    network._backward(signals, errors, layers, gradients)
-    nudges = [1e-7 * rng.normal(size=layer.shape) for layer in layers]
-    moved = network._forward(inputs, list(map(np.add, layers, nudges)))[-1]
-    expected = np.vdot(moved - signals[-1], errors)
-    assert sum(map(np.vdot, gradients, nudges)) == pytest.approx(expected, rel=1e-4)
 
 
 def test_weights_find_the_right_member_and_correct_its_confidence():

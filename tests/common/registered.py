@@ -1,8 +1,8 @@
 """Every registered estimator, as test parameters.
 
 A test module `tests/<family>/quirks_<module>.py` may define, for its classes by name, `QUICK`
-(settings that keep the common tests fast), `EXPECTED_FAILURES` (scikit-learn checks, each with its
-reason) and `NEEDS` (an optional package, without which its tests skip).
+(settings that keep the common tests fast) and `EXPECTED_FAILURES` (scikit-learn checks, each with
+its reason).
 """
 
 from importlib import import_module
@@ -24,8 +24,6 @@ def quirks(name):
 
 
 def build(entry, **settings):
-    if package := quirks("NEEDS").get(entry.class_name):
-        pytest.importorskip(package)
     estimator = entry.build().set_params(**quirks("QUICK").get(entry.class_name, {}))
     return seeded(estimator, 0).set_params(**settings)
 

@@ -1,2 +1,1 @@
 QUICK = {"MIDASImputer": {"layers": (8,), "epochs": 2, "n_passes": 2}}
-NEEDS = {"MIDASImputer": "torch"}

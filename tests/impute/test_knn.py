@@ -11,7 +11,7 @@ from sklearn.datasets import load_breast_cancer, load_iris
 import nanlearn
 from benchmarks.harness import hidden_rmse
 from nanlearn import KMeansKNNImputer, KNNImputer, MeanModeImputer, SAICIImputer
-from nanlearn.impute.autoencoder import activations, gradients, train_encoder
+from nanlearn.impute.autoencoder import codes_of, train_encoder
 from nanlearn.impute.saici import follow_leaders
 from tests.samples import correlated
 
@@ -121,22 +121,6 @@ def test_leaders_found_a_cluster_for_each_clump():
     assert (labels == labels[:, :1]).all()
 
 
-def test_autoencoder_gradients_match_finite_differences():
-    rng = np.random.default_rng(0)
-    layers = [rng.normal(size=shape) for shape in [(4, 2), (3, 3)]]
-    inputs, seen = rng.random((5, 3)), rng.random((5, 3)) < 0.7
-
-    def loss():
-        return np.sum(((activations(layers, inputs)[-1] - inputs) * seen) ** 2) / 2
-
-    for layer, slope in zip(layers, gradients(layers, inputs, seen), strict=True):
-        for place in np.ndindex(layer.shape):
-            before = loss()
-            layer[place] += 1e-7
-            assert (loss() - before) / 1e-7 == pytest.approx(slope[place], abs=1e-5)
-            layer[place] -= 1e-7
-
-
 def test_training_puts_the_rows_into_the_codes():
     rng = np.random.default_rng(0)
     factor = rng.random((200, 1))
@@ -144,6 +128,6 @@ def test_training_puts_the_rows_into_the_codes():
 
     def kept(steps):
         layers = train_encoder(inputs, inputs >= 0, [4, 1], steps, rng)
-        return abs(np.corrcoef(activations(layers, inputs)[-1][:, 0], factor[:, 0])[0, 1])
+        return abs(np.corrcoef(codes_of(layers, inputs)[:, 0], factor[:, 0])[0, 1])
 
     assert min(kept(1) for _ in range(5)) < 0.95 < min(kept(300) for _ in range(5))

@@ -1,16 +1,13 @@
 """PPCA, SVD, LLS, NLPCA and MIDAS."""
 
-import sys
 
 import numpy as np
 import pytest
 from scipy.optimize import approx_fprime
 from sklearn.datasets import load_breast_cancer, load_iris
 
-import nanlearn
 from benchmarks.harness import hidden_rmse
 from nanlearn import LLSImputer, MIDASImputer, NLPCAImputer, PPCAImputer, SVDImputer
-from nanlearn.errors import InputError
 from nanlearn.impute.low_rank import leading_directions
 from nanlearn.impute.nlpca import decoder_loss
 from nanlearn.table.estimator import seeded
@@ -65,8 +62,6 @@ def test_agrees_with_pcamethods_on_the_reference_table(reference):
 @pytest.mark.parametrize("load", [load_iris, load_breast_cancer])
 @pytest.mark.parametrize("kind", [PPCAImputer, SVDImputer, LLSImputer, NLPCAImputer, MIDASImputer])
 def test_defaults_beat_the_mean(load, kind):
-    if kind is MIDASImputer:
-        pytest.importorskip("torch")
     full = load().data
     holey = hide(full)
     means = hidden_rmse(full, holey, np.nanmean(holey, axis=0))
@@ -117,28 +112,7 @@ def test_the_decoders_gradients_are_its_slopes():
         assert np.allclose(approx_fprime(parts[k].ravel(), loss), gradient.ravel(), atol=1e-4)
 
 
-def test_midas_learns_categories_and_leaves_torch_as_it_was():
-    torch = pytest.importorskip("torch")
+def test_midas_learns_categories():
     truth, holey = patients(rows=400, holes=0)[0], patients(rows=400, holes=0.2)[0]
-    state, threads = torch.get_rng_state(), torch.get_num_threads()
-    with torch.no_grad():
-        filled = MIDASImputer([64], epochs=40, random_state=0).fit_transform(holey)
-        assert not torch.is_grad_enabled()
-    assert torch.equal(torch.get_rng_state(), state)
-    assert torch.get_num_threads() == threads
+    filled = MIDASImputer([64], epochs=40, random_state=0).fit_transform(holey)
     assert (filled.site == truth.site)[holey.site.isna()].mean() > 0.55
-
-
-def test_midas_needs_torch_only_to_train(monkeypatch, tmp_path):
-    pytest.importorskip("torch")
-    imputer = MIDASImputer([8], epochs=1).fit(SMALL)
-    nanlearn.save(imputer, tmp_path / "midas.nanlearn")
-    monkeypatch.setitem(sys.modules, "torch", None)
-    loaded = nanlearn.load(tmp_path / "midas.nanlearn")
-    assert np.array_equal(loaded.transform(SMALL), imputer.transform(SMALL))
-
-
-def test_midas_says_how_to_install_torch(monkeypatch):
-    monkeypatch.setitem(sys.modules, "torch", None)
-    with pytest.raises(InputError, match=r'pip install "\.\[deep\]"'):
-        MIDASImputer().fit(SMALL)

@@ -6,13 +6,12 @@ import pandas as pd
 from nanlearn import MeanModeImputer
 from nanlearn.table.design import Design
 from nanlearn.table.encode import encode
-from nanlearn.table.summary import summarize
 from tests.samples import correlated, patients
 
 
 def test_summary_agrees_with_numpy_at_any_offset():
     values = correlated(rows=30_000)[1] + 1e9
-    summary = summarize(encode(values).table)
+    summary = encode(values).table.summary
     assert np.allclose(summary.typical, np.nanmean(values, axis=0), rtol=1e-13)
     assert np.allclose(summary.spread, np.nanstd(values - 1e9, axis=0))
     assert np.array_equal(summary.count, (~np.isnan(values)).sum(axis=0))

@@ -10,9 +10,9 @@ from nanlearn.classify.blend.pooling import Blend
 from nanlearn.classify.blend.search import MEMBERS, fit_blend, predict, suitable_members
 from nanlearn.classify.hole_model import fit_hole_model
 from nanlearn.classify.importances import RatesColumns
-from nanlearn.classify.pools import one_blas_thread
 from nanlearn.classify.weighting import CLASS_WEIGHT, class_factors
 from nanlearn.errors import InputError, listing, require
+from nanlearn.runtime.pools import one_blas_thread
 from nanlearn.table.schema import Floats, Table
 from nanlearn.table.settings import NONE, Rule, draw_seed, whole
 from nanlearn.table.target import Target

@@ -6,7 +6,7 @@ import numpy as np
 from sklearn.base import ClassifierMixin
 
 from nanlearn.errors import require
-from nanlearn.kernels.threads import blocks
+from nanlearn.runtime.threads import blocks
 from nanlearn.table.estimator import TableEstimator
 from nanlearn.table.schema import Floats, Table
 from nanlearn.table.target import Target, labelled_rows

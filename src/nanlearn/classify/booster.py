@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from nanlearn.classify.pools import on_new_thread
 from nanlearn.classify.tree_sum import Nodes, TreeSum
+from nanlearn.runtime.pools import on_new_thread
 from nanlearn.table.schema import Floats, Ints
 
 _FIXED = {"deterministic": True, "force_col_wise": True, "verbosity": -1}

@@ -32,8 +32,7 @@ class ForeignClassifier(Classifier):
             self.estimator_ = clone(self.estimator).fit(self._matrix(table.values), codes)
 
     def _matrix(self, values: Floats) -> Floats:
-        design = self.design_.expand(values)
-        return design if self.takes_holes_ else np.nan_to_num(design, copy=False)
+        return self.design_.expand(values, hole=np.nan if self.takes_holes_ else 0.0)
 
     def _predict_proba(self, values: Floats) -> Floats:
         proba = np.zeros((len(values), len(self.classes_)))

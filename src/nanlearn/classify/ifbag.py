@@ -20,7 +20,7 @@ from nanlearn.classify.fractional.trees import FractionalTrees
 from nanlearn.errors import require
 from nanlearn.impute.mean import MeanModeImputer
 from nanlearn.kernels.entropy import rank_columns
-from nanlearn.kernels.threads import thread_map
+from nanlearn.runtime.threads import thread_map
 from nanlearn.table.part import Part
 from nanlearn.table.schema import Floats, Schema, Table
 from nanlearn.table.settings import number, one_of

@@ -15,17 +15,16 @@ from nanlearn.classify.ensemble import (
 from nanlearn.errors import InputError, require
 from nanlearn.impute.em import MOST_COLUMNS, EMImputer
 from nanlearn.impute.mean import MeanModeImputer
-from nanlearn.kernels.threads import thread_map
+from nanlearn.runtime.threads import thread_map
 from nanlearn.table.design import Design
 from nanlearn.table.schema import Floats, Table
 from nanlearn.table.settings import one_of, whole
-from nanlearn.table.summary import summarize
 from nanlearn.table.target import Target
 
 
 def draw_from_columns(table: Table, n_draws: int, rng: np.random.Generator) -> Floats:
     """Fill each hole with the mean, or mode, of draws from its own column's normal or levels."""
-    summary, filled = summarize(table), table.values.copy()
+    summary, filled = table.summary, table.values.copy()
     rows, columns = np.nonzero(np.isnan(filled))
     noise = summary.spread[columns] * rng.normal(size=len(rows)) / np.sqrt(n_draws)
     filled[rows, columns] = summary.typical[columns] + noise

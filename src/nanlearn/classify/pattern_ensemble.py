@@ -7,7 +7,7 @@ import numpy as np
 from nanlearn.classify.ensemble import ENSEMBLE_RULES, Composite, draw_rows, new_member, vote
 from nanlearn.errors import require
 from nanlearn.impute.mean import MeanModeImputer
-from nanlearn.kernels.threads import thread_map
+from nanlearn.runtime.threads import thread_map
 from nanlearn.table.folds import count_units, make_folds
 from nanlearn.table.part import require_array
 from nanlearn.table.schema import Floats, Mask, Table

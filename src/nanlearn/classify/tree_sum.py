@@ -7,13 +7,15 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from nanlearn.errors import require
-from nanlearn.kernels.threads import blocks
-from nanlearn.kernels.tree_walk import add_leaves
+from nanlearn.kernels.tree_walk import split_rows, walk_rows
+from nanlearn.runtime.threads import blocks
 from nanlearn.table.part import Part, require_array
 from nanlearn.table.schema import Floats, Mask
 
 # Each tree is walked by all the rows of a block, which should stay in the processor's cache.
 _BLOCK_CELLS = 1 << 17
+# With more rows than this for each node of a tree, splitting them beats walking each.
+_ROWS_A_NODE = 2
 
 
 class Nodes(NamedTuple):
@@ -58,7 +60,7 @@ class Nodes(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class TreeSum(Part, name="tree_sum"):
-    """Adds up the leaves that a row reaches. `add_leaves` says what the arrays mean."""
+    """Adds up the leaves that a row reaches. `kernels.tree_walk` says what the arrays mean."""
 
     n_inputs: int
     n_outputs: int
@@ -100,7 +102,10 @@ class TreeSum(Part, name="tree_sum"):
         total = np.zeros((len(rows), self.n_outputs))
         nodes = self.column, self.threshold, self.hole_side, self.children, self.value
         for block in blocks(len(rows), max(256, min(4096, _BLOCK_CELLS // self.n_inputs))):
-            add_leaves(rows[block], self.roots, self.outputs, *nodes, total[block])
+            cells = rows[block]
+            crowded = len(cells) * len(self.roots) > _ROWS_A_NODE * len(self.column)
+            walk, cells = (split_rows, cells.T.copy()) if crowded else (walk_rows, cells)
+            walk(cells, self.roots, self.outputs, *nodes, total[block])
         return total
 
     def check(self) -> None:

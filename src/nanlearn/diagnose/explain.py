@@ -11,7 +11,7 @@ from nanlearn.diagnose.measure import best_holes
 from nanlearn.errors import InputError
 from nanlearn.evaluate.scores import decide, decision_class
 from nanlearn.impute.mixture import MixtureImputer
-from nanlearn.kernels.threads import blocks
+from nanlearn.runtime.threads import blocks
 from nanlearn.table.schema import Floats, Mask, Table
 from nanlearn.table.settings import SEED, draw_seed, whole
 

@@ -10,7 +10,6 @@ from nanlearn.impute.gaussian import fit_gaussian
 from nanlearn.table.sampling import sample_positions
 from nanlearn.table.schema import Floats, Ints, Mask, Table
 from nanlearn.table.source import NUMBER_TYPES
-from nanlearn.table.summary import summarize
 
 _MOST_COLUMNS = 50
 _MOST_CELLS = 200_000
@@ -42,8 +41,8 @@ def _testable_columns(table: Table) -> Ints:
 
     They are chosen by their holes and not by their values, which leaves the test valid.
     """
-    summary = summarize(table)
-    numeric = np.isin(table.schema.kinds, NUMBER_TYPES) & (summary.high > summary.low)
+    summary = table.summary
+    numeric = np.isin(table.schema.kinds, NUMBER_TYPES) & summary.varies
     order = np.argsort(summary.count, kind="stable")
     order = order[numeric[order]]
     for size in range(min(_MOST_COLUMNS, len(order)), 1, -1):

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 from scipy.special import entr
 
-from nanlearn.kernels.threads import blocks
+from nanlearn.runtime.threads import blocks
 from nanlearn.table.schema import Floats, Ints, Mask, Table
 
 _BINS = 8

@@ -12,10 +12,9 @@ from numpy.typing import NDArray
 from scipy.stats import hypergeom
 
 from nanlearn.diagnose.patterns import SIGNIFICANCE, correlation
-from nanlearn.kernels.threads import blocks
+from nanlearn.runtime.threads import blocks
 from nanlearn.table.schema import Floats, Ints, Mask, Table, level_text
 from nanlearn.table.source import decode
-from nanlearn.table.summary import level_counts
 
 _LEVELS = 12
 _BLOCK_CELLS = 1 << 21
@@ -52,7 +51,7 @@ def _questions(table: Table) -> tuple[Ints, Floats]:
     distinct = (np.diff(quartiles, axis=0, prepend=np.inf) != 0) & ~np.isnan(quartiles)
     columns, cuts = [numbers[np.nonzero(distinct)[1]]], [quartiles[distinct]]
     for j in np.flatnonzero(table.schema.categorical).tolist():
-        counts = level_counts(table, j)
+        counts = table.summary.level_counts[j]
         cuts.append(np.argsort(-counts, kind="stable")[: 1 if len(counts) == 2 else _LEVELS])
         columns.append(np.full(len(cuts[-1]), j))
     return np.concatenate(columns), np.concatenate(cuts)

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from nanlearn.errors import DataWarning, InputError
-from nanlearn.kernels.threads import blocks
+from nanlearn.runtime.threads import blocks
 from nanlearn.table.encode import Encoder
 from nanlearn.table.learn import column_names, find_columns
 from nanlearn.table.schema import Ints, Mask, Table

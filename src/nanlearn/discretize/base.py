@@ -10,7 +10,7 @@ import numpy as np
 from nanlearn.errors import InputError, require
 from nanlearn.kernels.cut_points import assign_bins
 from nanlearn.kernels.entropy import column_blocks, new_tally, rank_columns
-from nanlearn.kernels.threads import thread_map
+from nanlearn.runtime.threads import thread_map
 from nanlearn.table.encode import Encoded
 from nanlearn.table.part import Part, require_array
 from nanlearn.table.schema import Floats, Ints, Schema, Table

@@ -21,7 +21,7 @@ def _candidates(model: Any, table: Table, target: Target) -> Ints:
         rows = slice(None, None, 1 + len(table) // _MOST_ROWS)
         design, codes = Design.learn(table.take(rows)), target.codes[rows]
         members = np.eye(target.n_classes)[codes]
-        sums = members.T @ np.nan_to_num(design.expand(table.values[rows]))
+        sums = members.T @ design.expand(table.values[rows], hole=0.0)
         between = (sums**2 / np.maximum(members.sum(axis=0), 1)[:, None]).sum(axis=0)
         strength = np.bincount(design.column, between)
     return np.argsort(-np.asarray(strength), kind="stable")[:MOST_COLUMNS]

@@ -8,14 +8,14 @@ from typing import Any
 import numpy as np
 from joblib import Parallel
 from joblib.parallel import get_active_backend
-from threadpoolctl import threadpool_limits
 
 from nanlearn.errors import InputError
 from nanlearn.evaluate.checkpoint import Checkpoint
 from nanlearn.evaluate.comparison import Record
 from nanlearn.evaluate.verdict import Verdict, judge_table
-from nanlearn.kernels.threads import thread_count
 from nanlearn.masking.mask import RATE
+from nanlearn.runtime.pools import one_blas_thread
+from nanlearn.runtime.threads import thread_count
 from nanlearn.table.estimator import TableEstimator, seeded
 from nanlearn.table.settings import NONE, SEED, Rule, draw_seed, whole
 
@@ -121,7 +121,7 @@ def run_trials(
     report = progress or (lambda done, total: None)
     report(len(records), len(keys))
     # Threads would each start a BLAS pool of their own, and so fight over the cores.
-    with threadpool_limits(1, "blas"):
+    with one_blas_thread():
         for finished in _parallel(n_jobs)(tasks(keys - records.keys())):
             records |= finished
             if store:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from nanlearn.kernels.art2 import present_rows
-from nanlearn.kernels.threads import blocks
+from nanlearn.runtime.threads import blocks
 from nanlearn.table.part import Part, require_array
 from nanlearn.table.schema import Floats, Ints
 

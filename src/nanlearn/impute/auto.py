@@ -11,7 +11,7 @@ from nanlearn.impute.blend import blend_weights
 from nanlearn.impute.column_forests import N_FORESTS, ColumnForests, Nursery
 from nanlearn.impute.cross_fit import LEADING, CrossFit, JointModel, outputs
 from nanlearn.impute.mixture import MOST_LEVELS, row_blocks, training_rows
-from nanlearn.kernels.threads import blocks, thread_map
+from nanlearn.runtime.threads import blocks, thread_map
 from nanlearn.table.design import Design
 from nanlearn.table.encode import Encoded
 from nanlearn.table.part import require_array
@@ -177,7 +177,8 @@ class AutoImputer(Imputer):
 
     def _check_method(self, n_levels: Any) -> None:
         width = len(self.design_)
-        require(np.array_equal(self.design_.n_levels, n_levels) and self.models_, "design")
+        self.design_.require_fit(n_levels)
+        require(self.models_, "models")
         for model in self.models_:
             model.require_width(width)
         n_members = len(self.models_) + 1 + (0 if self.bins_ is None else N_FORESTS)

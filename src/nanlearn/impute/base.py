@@ -6,12 +6,12 @@ import numpy as np
 
 from nanlearn.errors import listing, require, warn
 from nanlearn.kernels.fills import place_fills
-from nanlearn.kernels.threads import blocks
+from nanlearn.runtime.compile import plain_floats
+from nanlearn.runtime.threads import blocks
 from nanlearn.table.design import Design
 from nanlearn.table.encode import Encoded
 from nanlearn.table.part import require_array
 from nanlearn.table.schema import Floats, Table
-from nanlearn.table.summary import summarize
 from nanlearn.table.target import Target, make_target
 from nanlearn.table.transformer import TableTransformer
 
@@ -63,9 +63,9 @@ class Imputer(TableTransformer):
 
     def _learn(self, encoded: Encoded, y: Any, groups: Any) -> Floats | None:
         table = encoded.table
-        summary = summarize(table)
+        summary = table.summary
         self.typical_, self.low_, self.high_ = summary.typical, summary.low, summary.high
-        self.varying_ = np.flatnonzero(summary.high > summary.low)
+        self.varying_ = np.flatnonzero(summary.varies)
         self.empty_ = np.flatnonzero(summary.count == 0)
         if len(self.empty_) and encoded.source is not None:
             names = listing(table.schema.names[j] for j in self.empty_)
@@ -111,7 +111,7 @@ class Imputer(TableTransformer):
         source[self.varying_] = np.arange(len(self.varying_))
         bounded = schema.categorical | self.clip
         place_fills(
-            *(np.require(matrix, np.float64, ["C", "W"]) for matrix in (values, fills)),
+            *map(plain_floats, (values, fills)),
             source,
             self.typical_,
             np.where(bounded, self.low_, -np.inf),
@@ -160,4 +160,4 @@ class NumericImputer(Imputer):
         return self.design_.collapse(self._fill_numbers(self.design_.expand(values)))
 
     def _check_method(self, n_levels: Any) -> None:
-        require(np.array_equal(self.design_.n_levels, n_levels), "design")
+        self.design_.require_fit(n_levels)

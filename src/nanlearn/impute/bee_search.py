@@ -10,10 +10,9 @@ from sklearn.tree import DecisionTreeClassifier
 
 from nanlearn.kernels.donors import MAX_DONORS, Donors, Matches, Metric, blend
 from nanlearn.kernels.neighbours import fit_lines
-from nanlearn.kernels.threads import thread_map
+from nanlearn.runtime.threads import thread_map
 from nanlearn.table.sampling import sample_positions
 from nanlearn.table.schema import Floats, Ints, Table
-from nanlearn.table.summary import summarize
 
 Fitness = Callable[[Floats], tuple[float, Floats]]
 """Scores a completed table: an accuracy, and each column's importance."""
@@ -21,7 +20,7 @@ Fitness = Callable[[Floats], tuple[float, Floats]]
 
 def standard_donors(table: Table) -> Donors:
     """The rows as donors, at Euclidean distances between standardised values."""
-    summary = summarize(table)
+    summary = table.summary
     metric = Metric.of(summary.typical, summary.scale, table.schema.categorical)
     return Donors(table.values[sample_positions(len(table), MAX_DONORS)], metric)
 
@@ -141,7 +140,7 @@ class Colony:
 
         Donors are matched on observed values alone, so no bee's edit can change either.
         """
-        donors, summary = standard_donors(table), summarize(table)
+        donors, summary = standard_donors(table), table.summary
         blind = regression_fill(donors, table.values, self.n_neighbors, self.n_jobs)
         blind = np.where(np.isnan(blind), summary.typical, blind)
         guided = np.empty_like(blind)
@@ -160,7 +159,7 @@ def _roulette(weights: Floats, rng: np.random.Generator) -> int:
 
 def _scout(table: Table, column: Ints, rng: np.random.Generator) -> Callable[[], Floats]:
     """A function that draws, for holes in these columns, from the observed range or levels."""
-    summary, nominal = summarize(table), table.schema.categorical
+    summary, nominal = table.summary, table.schema.categorical
     # A category draws a place in one list of all the observed levels.
     levels = [
         np.unique(np.nan_to_num(table.values[:, j], nan=summary.typical[j]))

@@ -8,7 +8,6 @@ from numpy.typing import NDArray
 from nanlearn.kernels.histogram_trees import BINS
 from nanlearn.table.part import Part, require_array
 from nanlearn.table.schema import Floats, Mask, Table
-from nanlearn.table.summary import level_counts
 
 Binned = NDArray[np.uint8]
 
@@ -49,7 +48,9 @@ class Bins(Part, name="histogram-bins"):
         edges = np.full((len(nominal), BINS - 1), np.inf)
         for j, cells in enumerate(table.values.T):
             if nominal[j] and table.schema.n_levels[j] > BINS:
-                frequent = np.argsort(-level_counts(table, j), kind="stable")[: BINS // 2 - 1]
+                frequent = np.argsort(-table.summary.level_counts[j], kind="stable")[
+                    : BINS // 2 - 1
+                ]
                 cuts = np.union1d(frequent - 0.5, frequent + 0.5)
             else:
                 cuts = _edges(cells)

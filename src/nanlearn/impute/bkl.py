@@ -11,7 +11,6 @@ from nanlearn.kernels.donors import require_donors
 from nanlearn.table.folds import make_folds
 from nanlearn.table.schema import Floats, Ints, Table
 from nanlearn.table.settings import NONE, draw_seed, one_of, whole
-from nanlearn.table.summary import summarize
 from nanlearn.table.target import Target
 from nanlearn.table.tuning import can_split
 
@@ -113,7 +112,7 @@ class BKLImputer(Imputer):
         n_rows, n_columns = self._searched_shape(int(np.sum(target.codes >= 0)), table)
         train, test = _split(target, n_rows, seed)
         part, codes = table.take(train), target.codes[train]
-        summary = summarize(part)
+        summary = part.summary
         held_out = regression_fill(
             standard_donors(part), table.values[test], self.n_neighbors, self.n_jobs
         )
@@ -172,9 +171,9 @@ def telling_columns(table: Table, codes: Ints, count: int) -> Ints:
     """The `count` columns whose observed cells' class means lie furthest apart for their spread."""
     if count >= len(table.schema):
         return np.arange(len(table.schema))
-    summary = summarize(table)
+    summary = table.summary
     between = np.zeros(len(table.schema))
     for code in np.unique(codes):
-        own = summarize(table.take(codes == code))
+        own = table.take(codes == code).summary
         between += own.count * ((own.typical - summary.typical) / summary.scale) ** 2
     return np.sort(np.argsort(-between, kind="stable")[:count])

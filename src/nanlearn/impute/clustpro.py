@@ -173,7 +173,7 @@ class ClustProImputer(Imputer):
         return values
 
     def _check_method(self, n_levels: Any) -> None:
-        require(np.array_equal(self.design_.n_levels, n_levels), "design")
+        self.design_.require_fit(n_levels)
         require(len(self.clusters_.low) == len(self.design_), "clusters")
         size, n_groups = (
             len(self.clusters_.prototypes),

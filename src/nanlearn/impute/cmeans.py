@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from nanlearn.kernels.centres import add_distances, add_sums
-from nanlearn.kernels.threads import blocks, thread_map
+from nanlearn.runtime.threads import blocks, thread_map
 from nanlearn.table.sampling import sample_positions
 from nanlearn.table.schema import Floats
 

@@ -9,7 +9,7 @@ from nanlearn.impute.factors import Factors
 from nanlearn.impute.mixture import affordable, row_blocks, suits_covariances
 from nanlearn.impute.mixture_average import MixtureAverage, Recipe, microseconds
 from nanlearn.impute.warp import Warp, half_normal, logarithm
-from nanlearn.kernels.threads import thread_map
+from nanlearn.runtime.threads import thread_map
 from nanlearn.table.design import Design
 from nanlearn.table.schema import Floats, Ints
 

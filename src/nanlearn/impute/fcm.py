@@ -8,7 +8,7 @@ import numpy as np
 from nanlearn.errors import require
 from nanlearn.impute.base import NumericImputer
 from nanlearn.impute.cmeans import CMeans, memberships
-from nanlearn.kernels.threads import thread_map
+from nanlearn.runtime.threads import thread_map
 from nanlearn.table.part import require_array
 from nanlearn.table.sampling import sample_positions
 from nanlearn.table.schema import Floats

@@ -8,7 +8,7 @@ import numpy as np
 from scipy.special import ndtri
 
 from nanlearn.kernels.gaussians import add_moments, draw_holes, expect_holes
-from nanlearn.kernels.threads import blocks, thread_map
+from nanlearn.runtime.threads import blocks, thread_map
 from nanlearn.table.design import Design
 from nanlearn.table.part import Part, require_array
 from nanlearn.table.schema import Floats

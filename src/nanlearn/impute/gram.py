@@ -19,12 +19,8 @@ _WIDEST_GRAM = 512
 
 def start_matrix(design: Design, values: Floats) -> Floats:
     """The design matrix with means in its holes, and a last column of ones."""
-    matrix = np.ones((len(values), len(design) + 1))
-    step = max(1, (1 << 16) // len(design))
-    for start in range(0, len(values), step):
-        block = design.expand(values[start : start + step])
-        # Of the two, one is the cell and the other 0, and both are 0 for NaN.
-        np.add(np.fmax(block, 0), np.fmin(block, 0), out=matrix[start : start + step, :-1])
+    matrix = design.expand(values, hole=0.0, spare=1)
+    matrix[:, -1] = 1.0
     return matrix
 
 

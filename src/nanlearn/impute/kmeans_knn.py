@@ -4,7 +4,6 @@ from typing import Any
 
 import numpy as np
 
-from nanlearn.errors import require
 from nanlearn.impute.clustered import ClusteredImputer, cluster_means, nearest_centres
 from nanlearn.impute.cmeans import spread_out_rows
 from nanlearn.impute.knn import learn_donors
@@ -72,7 +71,7 @@ class KMeansKNNImputer(ClusteredImputer):
 
     def _fit(self, table: Table, target: Target | None) -> None:
         self.donors_, self.design_ = learn_donors(table, self.max_donors), Design.learn(table)
-        rows = np.nan_to_num(self.design_.expand(self.donors_.values), copy=False)
+        rows = self.design_.expand(self.donors_.values, hole=0.0)
         rng = np.random.default_rng(draw_seed(self.random_state))
         self.centres_ = rows[spread_out_rows(rows, self.n_clusters, rng)]
         for _ in range(_MOST_UPDATES):
@@ -90,5 +89,5 @@ class KMeansKNNImputer(ClusteredImputer):
 
     def _check_method(self, n_levels: Any) -> None:
         super()._check_method(n_levels)
-        require(np.array_equal(self.design_.n_levels, n_levels), "design")
+        self.design_.require_fit(n_levels)
         require_array(self.centres_, "centres", np.float64, None, len(self.design_))

@@ -16,7 +16,6 @@ from nanlearn.kernels.donors import (
 from nanlearn.table.sampling import sample_positions
 from nanlearn.table.schema import Floats, Table
 from nanlearn.table.settings import NONE, one_of, whole
-from nanlearn.table.summary import summarize
 from nanlearn.table.target import Target
 
 _RANGE_ROWS = 2_000
@@ -33,7 +32,7 @@ def _fences(values: Floats) -> tuple[Floats, Floats]:
 
 def learn_donors(table: Table, most: int | None, scale: bool = True) -> Donors:
     """At most `most` training rows, under the mixed distance."""
-    summary, (lowest, highest) = summarize(table), _fences(table.values)
+    summary, (lowest, highest) = table.summary, _fences(table.values)
     # One wild value would stretch a range until its column counted for nothing.
     low, high = np.fmax(summary.low, lowest), np.fmin(summary.high, highest)
     metric = (Metric.of if scale else Metric.unscaled)(low, high - low, table.schema.categorical)

@@ -8,7 +8,7 @@ from nanlearn.impute.base import NumericImputer
 from nanlearn.impute.low_rank import split_holes
 from nanlearn.kernels.correlation import best_predictors
 from nanlearn.kernels.least_squares import neighbour_moments, predict_from_neighbours, solve_each
-from nanlearn.kernels.threads import blocks, thread_map
+from nanlearn.runtime.threads import blocks, thread_map
 from nanlearn.table.part import require_array
 from nanlearn.table.schema import Floats, Ints
 from nanlearn.table.settings import number, whole

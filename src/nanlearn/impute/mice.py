@@ -9,7 +9,7 @@ from nanlearn.impute.base import Imputer
 from nanlearn.impute.chain import Chain, Changes
 from nanlearn.impute.gram import GramFilling, Regressors, start_matrix
 from nanlearn.kernels import regression
-from nanlearn.kernels.threads import blocks
+from nanlearn.runtime.threads import blocks
 from nanlearn.table.design import Design
 from nanlearn.table.part import require_array
 from nanlearn.table.schema import Floats, Ints, Table
@@ -163,7 +163,7 @@ class MICEImputer(Imputer):
         self.weights_ = np.array([np.concatenate([s[k] for k in places]) for s in chain.sweeps])
         self.history_, self.n_iter_ = np.array(history), len(history)
         self.converged_ = bool(history[-1] <= self.tol)
-        return design.collapse(matrix[:, :-1])
+        return design.collapse(matrix)
 
     def _most_predictors(self, rows: int, width: int) -> int:
         if not isinstance(self.max_predictors, str):
@@ -176,12 +176,12 @@ class MICEImputer(Imputer):
         model = (self.order_, regressors.layout, regressors.predictors, self.weights_, self.limits_)
         for rows in blocks(len(values), max(16, _REPLAY_CELLS // matrix.shape[1])):
             regression.replay(matrix[rows], np.isnan(values[rows]).T.copy(), *model)
-        return regressors.design.collapse(matrix[:, :-1])
+        return regressors.design.collapse(matrix)
 
     def _check_method(self, n_levels: Ints) -> None:
         regressors, count = self.regressors_, len(n_levels)
         require(isinstance(regressors, Regressors), "predictors")
-        require(np.array_equal(regressors.design.n_levels, n_levels), "design")
+        regressors.design.require_fit(n_levels)
         shape = (int(regressors.layout[:, 3].sum()), regressors.predictors.shape[1])
         require_array(self.weights_, "weights", np.float64, None, *shape)
         require_array(self.order_, "column order", np.int64, count, within=(0, count))

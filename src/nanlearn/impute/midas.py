@@ -5,16 +5,19 @@ from typing import Any
 
 import numpy as np
 
-from nanlearn.errors import InputError, require
+from nanlearn.errors import require
 from nanlearn.impute.base import NumericImputer
 from nanlearn.impute.low_rank import split_holes
-from nanlearn.kernels.threads import blocks
+from nanlearn.kernels.perceptron import ELU, Trainer, forward
+from nanlearn.runtime.pools import one_blas_thread
+from nanlearn.runtime.threads import blocks
 from nanlearn.table.part import require_array
 from nanlearn.table.schema import Floats, Ints
 from nanlearn.table.settings import Rule, draw_seed, number, one_of, whole
 
 _FEWEST_STEPS, _MOST_STEPS = 600, 10_000
 _LARGEST_LOGIT = 30
+_MASK_STOCK = 1 << 17
 _SHARE = number(0.01, 1)
 _WIDTHS = Rule(
     lambda v: isinstance(v, list | tuple) and len(v) > 0 and all(map(whole(1).accepts, v)),
@@ -22,31 +25,11 @@ _WIDTHS = Rule(
 )
 
 
-def _import_torch() -> Any:
-    try:
-        import torch
-    except ImportError:
-        raise InputError(
-            'MIDASImputer needs PyTorch to train. In nanlearn\'s folder, run: pip install ".[deep]"'
-        ) from None
-    return torch
-
-
-def _adam(parameters: Any, gradients: Any, moments: Any, rate: float, step: int) -> None:
-    """One step of Adam. `torch.optim` would spend seconds loading PyTorch's compiler."""
-    rate *= (1 - 0.999**step) ** 0.5 / (1 - 0.9**step)
-    for parameter, gradient, (mean, square) in zip(parameters, gradients, moments, strict=True):
-        mean.lerp_(gradient, 0.1)
-        square.lerp_(gradient.square_(), 0.001)
-        parameter.detach().addcdiv_(mean, square.sqrt().add_(1e-8), value=-rate)
-
-
 class MIDASImputer(NumericImputer):
     """Fill from a network that learns to restore corrupted rows (Lall and Robinson, 2022).
 
-    Training needs PyTorch, from the `deep` extra. A fitted imputer holds plain arrays and needs
-    only NumPy. The paper's settings are `layers=(256, 256, 256)`, `hidden_keep=0.5`,
-    `input_keep=0.8`, `learning_rate=1e-4` and `batch_size=16`.
+    The paper's settings are `layers=(256, 256, 256)`, `hidden_keep=0.5`, `input_keep=0.8`,
+    `learning_rate=1e-4` and `batch_size=16`.
 
     Parameters
     ----------
@@ -62,7 +45,7 @@ class MIDASImputer(NumericImputer):
     n_passes : int, default=10
         Fills are the mean of this many passes, each with a dropout mask fixed at `fit`.
     random_state : int or generator, optional
-        Seeds weights, batches and dropout. PyTorch's own generator is left alone.
+        Seeds weights, batches and dropout.
     scale : bool, default=True
         Standardise numbers first, so that units do not matter.
     clip : bool, default=True
@@ -115,55 +98,52 @@ class MIDASImputer(NumericImputer):
         self.categorical = categorical
 
     def _fit_numbers(self, design: Floats) -> None:
-        torch, rng = _import_torch(), np.random.default_rng(draw_seed(self.random_state))
+        rng = np.random.default_rng(draw_seed(self.random_state))
         widths = [design.shape[1], *self.layers, *self.layers[-2::-1], design.shape[1]]
-        self.weights_ = [
-            rng.normal(0, np.sqrt(2 / sum(shape)), shape).astype(np.float32)
+        layers = [
+            np.pad(rng.normal(0, np.sqrt(2 / sum(shape)), shape), ((0, 1), (0, 0)))
             for shape in pairwise(widths)
         ]
-        self.biases_ = [np.zeros(width, dtype=np.float32) for width in widths[1:]]
         self.masks_ = [self._dropout(rng, self.n_passes, width) for width in widths[1:-1]]
         batches = -(-len(design) // self.batch_size)
         if isinstance(self.epochs, str):
             self.n_steps_ = min(max(100 * batches, _FEWEST_STEPS), _MOST_STEPS)
         else:
             self.n_steps_ = self.epochs * batches
-        with torch.inference_mode(False), torch.enable_grad():
-            self._train(torch, design, rng)
+        trainer = Trainer(layers, ELU, memory=1000)
+        self._train(trainer, design, rng)
+        self.weights_ = [layer[:-1] for layer in trainer.layers]
+        self.biases_ = [layer[-1] for layer in trainer.layers]
 
     def _dropout(self, rng: np.random.Generator, *shape: int) -> Any:
         return (rng.random(shape, np.float32) < self.hidden_keep) / np.float32(self.hidden_keep)
 
-    def _train(self, torch: Any, design: Floats, rng: np.random.Generator) -> None:
-        """Update the weights in place: the tensors share their arrays' memory."""
+    @one_blas_thread()
+    def _train(self, trainer: Trainer, design: Floats, rng: np.random.Generator) -> None:
         observed, batches = split_holes(design), blocks(len(design), self.batch_size)
-        weights, biases = (
-            [torch.from_numpy(array).requires_grad_() for array in arrays]
-            for arrays in (self.weights_, self.biases_)
-        )
-        moments = [(torch.zeros_like(p), torch.zeros_like(p)) for p in weights + biases]
-        owners = self.design_.column
+        owners, hidden = self.design_.column, [layer.shape[1] for layer in trainer.layers[:-1]]
+        # Masks are windows on one long draw, which is much cheaper than drawing each.
+        stock = self._dropout(rng, _MASK_STOCK + batches[0].stop * max(hidden))
         for step in range(self.n_steps_):
             if step % len(batches) == 0:
                 order = rng.permutation(len(design))
             rows = order[batches[step % len(batches)]]
+            masks = [
+                stock[start : start + len(rows) * width].reshape(-1, width)
+                for start, width in zip(
+                    rng.integers(_MASK_STOCK, size=len(hidden)), hidden, strict=True
+                )
+            ]
             # A dropped cell looks exactly like a hole, so it takes all its indicators with it.
             kept = (rng.random((len(rows), owners[-1] + 1)) < self.input_keep)[:, owners]
-            units = torch.from_numpy((design[rows] * kept).astype(np.float32))
-            for weight, bias in zip(weights[:-1], biases[:-1], strict=True):
-                mask = torch.from_numpy(self._dropout(rng, len(rows), len(bias)))
-                units = torch.nn.functional.elu(torch.addmm(bias, units, weight)) * mask
-            outputs = torch.addmm(biases[-1], units, weights[-1])
+            signals = forward((design[rows] * kept).astype(np.float32), trainer.layers, ELU, masks)
             # Copying a kept cell is easy and fills no hole, so it counts for little.
             importance = observed[rows] * np.where(kept & (self.input_keep < 1), 0.1, 1.0)
             # This is the gradient of squared error for numbers and cross-entropy for categories.
-            errors = (self._decode(outputs.detach().numpy()) - design[rows]) * importance
-            slopes = torch.from_numpy((errors / len(rows)).astype(np.float32))
-            gradients = torch.autograd.grad(outputs, weights + biases, slopes)
+            errors = (self._decode(signals[-1]) - design[rows]) * importance
+            trainer.backward(signals, errors.astype(np.float32), masks)
             rate = self.learning_rate * (1 - step / self.n_steps_)
-            for weight in weights:
-                weight.detach().mul_(1 - rate / len(design))
-            _adam(weights + biases, gradients, moments, rate, step + 1)
+            trainer.descend([rate] * len(trainer.layers), decay=1 / len(design))
 
     def _decode(self, outputs: Any) -> Floats:
         """Outputs as design values. A category's are logits against its other levels' 0."""
@@ -176,20 +156,16 @@ class MIDASImputer(NumericImputer):
 
     def _fill_numbers(self, design: Floats) -> Floats:
         split_holes(design)
-        layers = [
-            (weight.astype(np.float64), bias)
-            for weight, bias in zip(self.weights_, self.biases_, strict=True)
-        ]
-        passes = len(self.masks_[0])
+        first, *rest = (
+            np.vstack(pair, dtype=np.float64)
+            for pair in zip(self.weights_, self.biases_, strict=True)
+        )
         for rows in blocks(len(design), 512):
-            first, total = design[rows] @ layers[0][0] + layers[0][1], np.zeros_like(design[rows])
-            for masks in zip(*self.masks_, strict=True):
-                units = first
-                for (weight, bias), mask in zip(layers[1:], masks, strict=True):
-                    units = np.maximum(units, np.exp(np.minimum(units, 0)) - 1)
-                    units = (units * mask) @ weight + bias
-                total += self._decode(units)
-            design[rows] = total / passes
+            units = ELU.apply(forward(design[rows], [first], ELU)[-1])
+            design[rows] = sum(
+                self._decode(forward(units * mask, rest, ELU, masks)[-1])
+                for mask, *masks in zip(*self.masks_, strict=True)
+            ) / len(self.masks_[0])
         return design
 
     def _check_method(self, n_levels: Ints) -> None:

@@ -5,12 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from nanlearn.errors import require
 from nanlearn.impute.base import Imputer
 from nanlearn.impute.factors import Factors
 from nanlearn.impute.mixture_average import MixtureAverage, Recipe, microseconds
 from nanlearn.impute.warp import Warp, half_normal
-from nanlearn.kernels.threads import blocks, thread_map
+from nanlearn.runtime.threads import blocks, thread_map
 from nanlearn.table.design import Design
 from nanlearn.table.sampling import sample_table
 from nanlearn.table.schema import Floats, Table
@@ -140,5 +139,5 @@ class MixtureImputer(Imputer):
         return draws
 
     def _check_method(self, n_levels: Any) -> None:
-        require(np.array_equal(self.design_.n_levels, n_levels), "design")
+        self.design_.require_fit(n_levels)
         self.model_.require_width(len(self.design_))

@@ -9,7 +9,7 @@ import numpy as np
 from nanlearn.errors import require
 from nanlearn.impute.gaussian import Gaussians, fit_gaussian
 from nanlearn.impute.warp import Warp
-from nanlearn.kernels.threads import thread_map
+from nanlearn.runtime.threads import thread_map
 from nanlearn.table.design import Design
 from nanlearn.table.part import Part
 from nanlearn.table.schema import Floats

@@ -15,13 +15,13 @@ from nanlearn.impute.gram import Regressors, start_matrix
 from nanlearn.impute.outcome import joined, learn_outcome, open_outcome
 from nanlearn.impute.trees import Forest
 from nanlearn.impute.width import refuse_wide
-from nanlearn.kernels.threads import thread_map
+from nanlearn.runtime.pools import one_blas_thread
+from nanlearn.runtime.threads import thread_map
 from nanlearn.table.design import Design
 from nanlearn.table.encode import Encoded, Encoder
 from nanlearn.table.part import require_array
 from nanlearn.table.schema import Floats, Ints, Table
 from nanlearn.table.settings import NONE, Rule, draw_seed, number, one_of, whole
-from nanlearn.table.summary import summarize
 from nanlearn.table.target import Target
 
 _MOST_COLUMNS = 500
@@ -157,8 +157,8 @@ class MultipleImputer(Imputer):
         self.outcome_ = None if y is None else learn_outcome(open_outcome(y, len(values)))
         self.fingerprint_ = _fingerprint(values)
         table = self._modelled(values, y)
-        summary = summarize(table)
-        columns = np.flatnonzero(summary.high > summary.low)
+        summary = table.summary
+        columns = np.flatnonzero(summary.varies)
         self.start_ = summary.typical
         self.trace_ = np.full((self.n_draws, self.n_sweeps, values.shape[1]), np.nan)
         if not width:
@@ -187,6 +187,7 @@ class MultipleImputer(Imputer):
         self.chains_ = [chain for chain, _ in results]
         return [fills for _, fills in results[:kept]]
 
+    @one_blas_thread()
     def _each_draw(self, work: Callable[[int], Any], rows: int) -> list[Any]:
         return thread_map(work, range(len(self.trace_)), self.n_jobs if rows >= _THREAD_ROWS else 1)
 
@@ -254,7 +255,7 @@ class MultipleImputer(Imputer):
             require(len(inputs.edges) == len(levels), "bins")
         else:
             require(isinstance(inputs, Regressors), "predictors")
-            require(np.array_equal(inputs.design.n_levels, levels), "design")
+            inputs.design.require_fit(levels)
         for chain in self.chains_:
             require(isinstance(chain, Chain) and (chain.order < len(levels)).all(), "chain")
             for column, donors in chain.models():

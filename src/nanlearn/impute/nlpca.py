@@ -7,7 +7,8 @@ from scipy.optimize import minimize
 
 from nanlearn.impute.low_rank import LowRankImputer, leading_directions, split_holes
 from nanlearn.kernels.least_squares import masked_grams, solve_each
-from nanlearn.kernels.threads import blocks
+from nanlearn.runtime.pools import one_blas_thread
+from nanlearn.runtime.threads import blocks
 from nanlearn.table.part import require_array
 from nanlearn.table.schema import Floats, Ints
 from nanlearn.table.settings import draw_seed, number
@@ -112,6 +113,7 @@ class NLPCAImputer(LowRankImputer):
         self.noise_variance_ = float(max(squares / freedom, 1e-6) * spread**2)
         self.starts_ = np.vstack([np.zeros(rank), rng.standard_normal((_STARTS - 1, rank))])
 
+    @one_blas_thread()
     def _train(
         self, zeroed: Floats, observed: Floats, rank: int, rng: np.random.Generator
     ) -> list[Floats]:

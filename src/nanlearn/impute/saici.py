@@ -6,8 +6,7 @@ from typing import Any
 import numpy as np
 from scipy.spatial.distance import pdist
 
-from nanlearn.errors import require
-from nanlearn.impute.autoencoder import activations, train_encoder
+from nanlearn.impute.autoencoder import codes_of, train_encoder
 from nanlearn.impute.clustered import ClusteredImputer, cluster_means, nearest_centres
 from nanlearn.impute.knn import learn_donors
 from nanlearn.kernels.donors import MAX_DONORS, Donors
@@ -30,8 +29,8 @@ class SAICIImputer(ClusteredImputer):
 
     Rows, scaled from 0 to 1 and with a constant in their holes, are encoded by two sigmoid layers.
     In one pass, each code joins the first cluster whose founder is near, or founds one. A hole is
-    filled from the nearest members of the row's cluster, by `KNNImputer`'s distance. It needs no
-    PyTorch. Of a very wide table it encodes 2,000 columns. The model keeps training rows.
+    filled from the nearest members of the row's cluster, by `KNNImputer`'s distance. Of a very
+    wide table it encodes 2,000 columns. The model keeps training rows.
 
     Parameters
     ----------
@@ -108,7 +107,7 @@ class SAICIImputer(ClusteredImputer):
         width = min(inputs.shape[1], _WIDEST)
         widths = [ceil(3 * width / 4), ceil(width / 2)]
         self.layers_ = train_encoder(inputs, seen, widths, self.n_steps, rng)
-        codes = activations(self.layers_, inputs)[-1]
+        codes = codes_of(self.layers_, inputs)
         self.centres_ = cluster_means(codes, follow_leaders(codes, self._reach(codes), rng))
         self.labels_ = nearest_centres(codes, self.centres_)
 
@@ -128,7 +127,7 @@ class SAICIImputer(ClusteredImputer):
         return scaled[:, self.encoded_]
 
     def _assign(self, values: Floats) -> Ints:
-        return nearest_centres(activations(self.layers_, self._inputs(values))[-1], self.centres_)
+        return nearest_centres(codes_of(self.layers_, self._inputs(values)), self.centres_)
 
     def _donor_counts(self, donors: Donors) -> Ints:
         counts = np.ceil(self.neighbor_share * donors.observed.sum(axis=0))
@@ -136,7 +135,7 @@ class SAICIImputer(ClusteredImputer):
 
     def _check_method(self, n_levels: Any) -> None:
         super()._check_method(n_levels)
-        require(np.array_equal(self.design_.n_levels, n_levels), "design")
+        self.design_.require_fit(n_levels)
         require_array(self.encoded_, "columns", np.int64, None, within=(0, len(self.design_)))
         width = len(self.encoded_)
         for layer in self.layers_:

@@ -6,7 +6,7 @@ import numpy as np
 
 from nanlearn.impute.low_rank import LowRankImputer, leading_directions, split_holes
 from nanlearn.kernels.least_squares import masked_ridge
-from nanlearn.kernels.threads import blocks
+from nanlearn.runtime.threads import blocks
 from nanlearn.table.part import require_array
 from nanlearn.table.schema import Floats, Ints
 

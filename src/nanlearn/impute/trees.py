@@ -10,7 +10,7 @@ from nanlearn.errors import require
 from nanlearn.impute.bins import Binned, Bins
 from nanlearn.impute.chain import Chain, Filling
 from nanlearn.kernels.histogram_trees import BINS, COUNT_BITS, MOST_NODES, find_leaves, grow_tree
-from nanlearn.kernels.threads import blocks, thread_map
+from nanlearn.runtime.threads import blocks, thread_map
 from nanlearn.table.part import Part, require_array
 from nanlearn.table.schema import Floats, Ints, Mask
 

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from nanlearn.kernels.compile import vector_kernel
+from nanlearn.runtime.compile import vector_kernel
 
 # Fausett's constants c, d and alpha. Her a and b drop out when no input is thresholded away.
 _C, _D, _ALPHA = 0.1, 0.9, 0.6

@@ -5,7 +5,7 @@ Rows come column by column, `columns[j, i]`, so that the inner loops run along r
 
 from typing import Any
 
-from nanlearn.kernels.compile import vector_kernel
+from nanlearn.runtime.compile import vector_kernel
 
 _TILE = 512
 

@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from nanlearn.kernels.compile import kernel
-from nanlearn.kernels.threads import blocks
+from nanlearn.runtime.compile import kernel
+from nanlearn.runtime.threads import blocks
 from nanlearn.table.schema import Floats, Ints
 
 _BLOCK = 1024

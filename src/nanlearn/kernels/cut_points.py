@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from nanlearn.kernels.compile import kernel
 from nanlearn.kernels.entropy import Ranks, Tally, best_cut, class_entropy, count_classes
+from nanlearn.runtime.compile import kernel
 
 # Scores that differ by less are tied, so that rounding never decides between two cuts.
 _TIE = 1e-9
@@ -130,10 +130,11 @@ def assign_bins(values: Any, columns: Any, cuts: Any, starts: Any, bin_holes: bo
     for row in range(len(values)):
         for j in range(len(columns)):
             cell, low, high = values[row, columns[j]], starts[j], starts[j + 1]
-            if cell == cell:
-                while low < high:
-                    middle = (low + high) >> 1
-                    low, high = (middle + 1, high) if cell > cuts[middle] else (low, middle)
-                values[row, columns[j]] = low - starts[j]
-            elif bin_holes:
-                values[row, columns[j]] = high - low + 1
+            hole, span = float(high - low + 1) if bin_holes else cell, high - low
+            # The search halves without branching, as no processor could guess its turns.
+            while span > 1:
+                half = span >> 1
+                low += half * (cell > cuts[np.uint64(low + half - 1)])
+                span -= half
+            low += span > 0 and cell > cuts[np.uint64(low)]
+            values[row, columns[j]] = float(low - starts[j]) if cell == cell else hole

@@ -9,7 +9,7 @@ import numpy as np
 
 from nanlearn.errors import require
 from nanlearn.kernels.neighbours import UNROLL, nearest_donors
-from nanlearn.kernels.threads import blocks, thread_map
+from nanlearn.runtime.threads import blocks, thread_map
 from nanlearn.table.part import Part, require_array
 from nanlearn.table.schema import Floats, Ints, Mask
 

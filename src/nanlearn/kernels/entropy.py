@@ -10,8 +10,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.special import xlogy
 
-from nanlearn.kernels.compile import kernel
-from nanlearn.kernels.threads import blocks, thread_map
+from nanlearn.runtime.compile import kernel
+from nanlearn.runtime.threads import blocks, thread_map
 from nanlearn.table.schema import Floats, Ints
 
 TINY = 1e-6

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from nanlearn.kernels.compile import vector_kernel
+from nanlearn.runtime.compile import vector_kernel
 
 # A component less likely than this is dropped for the row, which spares inverting its factor.
 _NEGLIGIBLE = 1e-6

@@ -10,14 +10,13 @@ from typing import Any
 
 import numpy as np
 
-from nanlearn.kernels.compile import kernel
+from nanlearn.runtime.compile import kernel
 
 BINS = 64  # So that one word says which bins a node occupies.
 MOST_NODES = (1 << 16) - 1
 # A row's target and a count of 1 share one word, so that a histogram costs one addition a row.
 COUNT_BITS = 18
 _COUNT = (1 << COUNT_BITS) - 1
-_LANES = 16  # Rows that descend together, so that the processor overlaps their steps.
 # Unsigned indices spare Numba's check for negative ones.
 _index = np.uint64
 # Powers of two differ modulo 67, which names the lowest set bit of a word.
@@ -167,17 +166,17 @@ def grow_tree(
 @kernel
 def find_leaves(bins: Any, roots: Any, rule: Any, jump: Any, leaves: Any) -> None:
     """Write the node that row i reaches in tree t to `leaves[t, i]`. `bins` is rows by columns."""
+    walking = np.empty(len(bins), np.uint32)
     for tree in range(len(roots)):
-        at = leaves[tree]
-        for i in range(len(at)):
-            at[i] = roots[tree]
-        for start in range(0, len(at), _LANES):
-            moved = np.int64(1)
-            while moved:
-                moved = np.int64(0)
-                for i in range(_index(start), _index(min(start + _LANES, len(at)))):
-                    node = at[i]
-                    test, step = np.int64(rule[node]), np.int64(jump[node])
-                    inside = (bins[i, _index(test >> 16)] - (test >> 8)) & 255 <= test & 255
-                    at[i] = node + step + (inside & (step > 0))
-                    moved |= step
+        at, left = leaves[tree], _index(len(bins))
+        for row in range(left):
+            at[row], walking[row] = roots[tree], row
+        while left:  # A level at a time, so that the processor overlaps the rows' steps.
+            before, left = left, _index(0)
+            for place in range(before):
+                row = walking[place]
+                node = at[row]
+                test, step = np.int64(rule[node]), np.int64(jump[node])
+                inside = (bins[row, _index(test >> 16)] - (test >> 8)) & 255 <= test & 255
+                at[row], walking[left] = node + step + (inside & (step > 0)), row
+                left += _index(step > 0)

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from nanlearn.kernels.compile import kernel, vector_kernel
-from nanlearn.kernels.threads import blocks
+from nanlearn.runtime.compile import kernel, vector_kernel
+from nanlearn.runtime.threads import blocks
 from nanlearn.table.schema import Floats, Ints
 
 _BLOCK_CELLS = 1 << 20

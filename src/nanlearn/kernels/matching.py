@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from nanlearn.kernels.compile import kernel
+from nanlearn.runtime.compile import kernel
 from nanlearn.table.schema import Floats, Ints
 
 

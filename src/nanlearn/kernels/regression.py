@@ -8,7 +8,7 @@ predictors it has. Its row of `predictors` starts with the column of ones.
 
 import numpy as np
 
-from nanlearn.kernels.compile import kernel, vector_kernel
+from nanlearn.runtime.compile import kernel, vector_kernel
 from nanlearn.table.schema import Floats, Ints, Mask
 
 _BLOCK = 128

@@ -3,7 +3,7 @@
 from math import sqrt, tanh
 from typing import Any
 
-from nanlearn.kernels.compile import vector_kernel
+from nanlearn.runtime.compile import vector_kernel
 
 _PASSES = 100
 

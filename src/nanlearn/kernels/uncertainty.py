@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from nanlearn.kernels.compile import kernel
 from nanlearn.kernels.entropy import xlogx
+from nanlearn.runtime.compile import kernel
 
 
 @kernel

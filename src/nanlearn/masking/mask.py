@@ -7,7 +7,6 @@ import numpy as np
 from nanlearn.errors import InputError
 from nanlearn.table.schema import Floats, Ints, Mask, Schema, Table
 from nanlearn.table.settings import Rule, number, one_of
-from nanlearn.table.summary import summarize
 
 MECHANISM = one_of("mcar", "mar", "mnar")
 RATE = Rule(
@@ -76,7 +75,7 @@ def _own_scores(table: Table, rng: np.random.Generator) -> Floats:
     for j in np.flatnonzero(schema.categorical & ~schema.ordered).tolist():
         known = ~np.isnan(values[:, j])
         values[known, j] = rng.normal(size=schema.n_levels[j])[values[known, j].astype(np.int64)]
-    summary = summarize(Table(values, Schema.numeric(len(schema))))
+    summary = Table(values, Schema.numeric(len(schema))).summary
     values -= summary.typical
     values /= summary.scale
     return np.nan_to_num(values, copy=False)

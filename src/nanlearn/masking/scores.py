@@ -12,7 +12,6 @@ from nanlearn.table.encode import Encoder
 from nanlearn.table.schema import Floats, Mask, Table
 from nanlearn.table.settings import one_of
 from nanlearn.table.source import open_source
-from nanlearn.table.summary import summarize
 
 SCALE = one_of("sd", "range", None)
 _NUMBER_SCORES = ("rmse", "mae", "mse", "pearson", "wilcoxon_p", "theil_u", "theil_u2")
@@ -95,10 +94,10 @@ def _units(truth: Table, scale: str | None) -> tuple[Floats, Floats]:
     """What to subtract from each column, and what to divide it by."""
     if scale is None:
         return np.zeros(len(truth.schema)), np.ones(len(truth.schema))
-    summary = summarize(truth)
+    summary = truth.summary
     if scale == "sd":
         return summary.typical, summary.scale
-    return summary.low, np.where(summary.high > summary.low, summary.high - summary.low, 1.0)
+    return summary.low, summary.span
 
 
 def _score_numbers(true: Floats, fills: Floats) -> dict[str, float]:
@@ -126,7 +125,7 @@ def _energy_distance(truth: Table, filled: Floats, hidden: Mask) -> float:
     rows = rows[np.linspace(0, len(rows) - 1, min(len(rows), _ENERGY_ROWS)).astype(np.int64)]
     design, known = Design.learn(truth), truth.values[rows]
     true, fills = (
-        np.nan_to_num(design.expand(values))
+        design.expand(values, hole=0.0)
         for values in (known, np.where(hidden[rows], filled[rows], known))
     )
     within = euclidean_distances(true).mean() + euclidean_distances(fills).mean()

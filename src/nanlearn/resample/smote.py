@@ -6,12 +6,11 @@ import numpy as np
 
 from nanlearn.errors import listing, warn
 from nanlearn.kernels.donors import MAX_DONORS, Donors, Metric, blend
-from nanlearn.kernels.threads import blocks
 from nanlearn.resample.base import Resampler
+from nanlearn.runtime.threads import blocks
 from nanlearn.table.sampling import sample_positions
 from nanlearn.table.schema import Floats, Ints, Table
 from nanlearn.table.settings import draw_seed, number, whole
-from nanlearn.table.summary import summarize
 from nanlearn.table.target import Target
 
 _BLOCK_CELLS = 1 << 18
@@ -87,7 +86,7 @@ class SMOTE(Resampler):
         return np.concatenate(origins), np.vstack(values)
 
     def _metric(self, members: Table) -> Metric:
-        summary, nominal = summarize(members), members.schema.categorical
+        summary, nominal = members.summary, members.schema.categorical
         spreads = summary.spread[~nominal & (summary.spread > 0)]
         if self.scale or not len(spreads):
             return Metric.of(summary.typical, summary.scale, nominal)

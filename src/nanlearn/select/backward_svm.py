@@ -6,7 +6,7 @@ import numpy as np
 from sklearn.metrics.pairwise import euclidean_distances
 from sklearn.svm import SVC
 
-from nanlearn.kernels.threads import thread_map
+from nanlearn.runtime.threads import thread_map
 from nanlearn.table.schema import Floats, Ints
 
 _FEWEST_COLUMNS = 2

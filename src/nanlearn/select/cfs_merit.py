@@ -8,8 +8,8 @@ import numpy as np
 from nanlearn.discretize.base import Bins
 from nanlearn.kernels.cut_points import mark_mdlp_cuts
 from nanlearn.kernels.entropy import TINY
-from nanlearn.kernels.threads import blocks, thread_map
 from nanlearn.kernels.uncertainty import symmetric_uncertainty
+from nanlearn.runtime.threads import blocks, thread_map
 from nanlearn.table.schema import Floats, Ints, Table
 from nanlearn.table.target import Target
 

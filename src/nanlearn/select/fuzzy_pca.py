@@ -11,7 +11,6 @@ from nanlearn.table.folds import make_folds
 from nanlearn.table.sampling import sample_positions
 from nanlearn.table.schema import Floats, Ints, Table
 from nanlearn.table.settings import FLAG, NONE, draw_seed, number, one_of, whole
-from nanlearn.table.summary import summarize
 from nanlearn.table.target import Target
 from nanlearn.table.tuning import candidates, one_or_several
 
@@ -90,8 +89,8 @@ class FuzzyPCASelector(Selector):
         self.n_jobs = n_jobs
 
     def _select(self, table: Table, target: Target) -> Ints:
-        seed, summary = draw_seed(self.random_state), summarize(table)
-        span = np.where(summary.high > summary.low, summary.high - summary.low, 1.0)
+        seed, summary = draw_seed(self.random_state), table.summary
+        span = summary.span
 
         def scaled(rows: Ints) -> Floats:
             values = table.values[rows]

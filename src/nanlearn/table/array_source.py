@@ -9,7 +9,7 @@ from scipy.sparse import issparse
 
 from nanlearn.errors import InputError
 from nanlearn.table.schema import Floats, Ints, Mask, Table
-from nanlearn.table.source import Source, decode
+from nanlearn.table.source import NUMBER_TYPES, Source, decode
 
 
 def factorize_cells(cells: Any) -> tuple[Ints, list[Any]]:
@@ -17,7 +17,7 @@ def factorize_cells(cells: Any) -> tuple[Ints, list[Any]]:
     import pandas as pd
 
     try:
-        codes, distinct = pd.factorize(cells)
+        codes, distinct = pd.factorize(cells, size_hint=256)
     except TypeError as error:
         raise TypeError(f"Each cell's argument must be a string or a number: {error}") from error
     return codes.astype(np.int64, copy=False), distinct.tolist()
@@ -74,7 +74,7 @@ class ArraySource(Source):
     def dates(self, position: int) -> Any:
         return self.data[:, position].astype("datetime64[us]")
 
-    def factorize(self, position: int) -> tuple[Ints, list[Any]]:
+    def _factorize(self, position: int) -> tuple[Ints, list[Any]]:
         return factorize_cells(self.data[:, position])
 
     def cells(self) -> Any:
@@ -83,18 +83,29 @@ class ArraySource(Source):
     def fill(self, positions: list[int], holes: Mask, filled: Table) -> Any:
         schema = filled.schema
         text = any(isinstance(level, str) for levels in schema.levels for level in levels)
-        result = self.data.astype(object if text else self.data.dtype)
-        if not schema.codes and result.dtype != object and len(positions) == self.shape[1]:
-            np.copyto(result, filled.values, where=holes, casting="unsafe")
-            return result
-        for j in np.flatnonzero(holes.any(axis=0)).tolist():
-            rows = holes[:, j]
-            result[rows, positions[j]] = decode(filled.values[rows, j], schema, j)
+        exact = self.data.dtype in (np.float32, np.float64)  # Cells survive being encoded.
+        if exact and not text and len(positions) == self.shape[1]:
+            result = filled.values.astype(self.data.dtype)
+            others = [j for j, kind in enumerate(schema.kinds) if kind not in NUMBER_TYPES]
+            result[:, others] = self.data[:, others]
+        else:
+            result = self.data.astype(object if text else self.data.dtype)
+            others = np.flatnonzero(holes.any(axis=0)).tolist()
+        for j in others:
+            rows = holes[:, j].nonzero()[0]
+            cells = filled.values[rows, j]
+            if schema.levels[j]:
+                cells = np.array(schema.levels[j], dtype=result.dtype)[cells.astype(np.int64)]
+            elif schema.kinds[j] == "date":
+                cells = decode(cells, schema, j)
+            result[rows, positions[j]] = cells
         return result
 
-    def recode(self, positions: list[int], coded: Table) -> Any:
+    def recode(self, positions: list[int], columns: Ints, coded: Table) -> Any:
+        if len(columns) == self.shape[1] and self.data.dtype == np.float64:
+            return coded.values
         result = self._holey_copy()
-        result[:, positions] = coded.values
+        result[:, np.take(positions, columns)] = coded.values.take(columns, axis=1)
         return result
 
     def blank(self, positions: list[int], cells: Mask) -> Any:

@@ -6,9 +6,10 @@ from functools import cached_property
 import numpy as np
 
 from nanlearn.errors import require
+from nanlearn.runtime.compile import plain_floats
+from nanlearn.table.loops import collapse_rows, expand_rows
 from nanlearn.table.part import Part, require_array
 from nanlearn.table.schema import Floats, Ints, Table
-from nanlearn.table.summary import level_counts, summarize
 
 
 @dataclass(frozen=True, eq=False)
@@ -17,8 +18,8 @@ class Design(Part, name="design"):
 
     Design column d comes from table column `column[d]`, and those of one column are adjacent.
     It is the indicator of code `level[d]`, or a number where that is -1. A two-level category
-    has one indicator; levels past the `max_levels` most frequent have none. Holes stay NaN, so
-    replacing NaN by 0 fills with means.
+    has one indicator; levels past the `max_levels` most frequent have none. A hole that is
+    made 0 is filled with the mean.
     """
 
     column: Ints
@@ -30,10 +31,10 @@ class Design(Part, name="design"):
     @classmethod
     def learn(cls, table: Table, scale: bool = True, max_levels: int = 32) -> "Design":
         """Learn from observed cells. `scale=False` centres numbers but keeps their units."""
-        summary, n_levels = summarize(table), table.schema.n_levels
+        summary, n_levels = table.summary, table.schema.n_levels
         kept = {}
         for j in np.flatnonzero(n_levels).tolist():
-            counts = level_counts(table, j)
+            counts = summary.level_counts[j]
             most = max(1, min(max_levels, np.count_nonzero(counts)))
             levels = (
                 np.array([1]) if len(counts) == 2 else np.argsort(-counts, kind="stable")[:most]
@@ -58,35 +59,30 @@ class Design(Part, name="design"):
         """Table column j owns design columns `starts[j]` to `starts[j + 1]`."""
         return np.searchsorted(self.column, np.arange(len(self.n_levels) + 1))
 
-    @cached_property
-    def _indicators(self) -> Ints:
-        return np.flatnonzero(self.level >= 0)
-
-    def expand(self, values: Floats) -> Floats:
-        """Encoded rows as a new design matrix."""
-        if not len(self._indicators):
-            design = values - self.centre
-        else:
-            design = values.take(self.column, axis=1)
-            np.equal(design, self.level, out=design, where=(self.level >= 0) & (design == design))
-            design -= self.centre
-        design /= self.scale
+    def expand(self, values: Floats, hole: float = np.nan, spare: int = 0) -> Floats:
+        """Encoded rows as a new design matrix, with `hole` for NaN and `spare` unset columns."""
+        require(values.shape[1] == len(self.n_levels), "design")
+        design = np.empty((len(values), len(self) + spare))
+        expand_rows(plain_floats(values), self.column, *self._units, hole, design)
         return design
 
     def collapse(self, design: Floats) -> Floats:
-        """A design matrix without holes as encoded rows: each category's likeliest level."""
-        raw = design * self.scale
-        raw += self.centre
-        if not len(self._indicators):
-            return raw
-        values = raw.take(self.starts[:-1], axis=1)
-        for j in np.flatnonzero(self.n_levels).tolist():
-            block = slice(self.starts[j], self.starts[j + 1])
-            if self.n_levels[j] == 2:
-                values[:, j] = values[:, j] > 0.5
-            else:
-                values[:, j] = self.level[block][raw[:, block].argmax(axis=1)]
+        """A design matrix without holes as encoded rows: each category's likeliest level.
+
+        Spare columns are ignored.
+        """
+        require(design.shape[1] >= len(self), "design")
+        values = np.empty((len(design), len(self.n_levels)))
+        collapse_rows(plain_floats(design), self.starts, self.n_levels, *self._units, values)
         return values
+
+    @property
+    def _units(self) -> tuple[Ints, Floats, Floats]:
+        return self.level, self.centre, self.scale
+
+    def require_fit(self, n_levels: Ints) -> None:
+        """Refuse a loaded design that is not over columns with these level counts."""
+        require(np.array_equal(self.n_levels, n_levels), "design")
 
     def check(self) -> None:
         require_array(self.n_levels, "level counts", np.int64, None, within=(0, 1 << 31))

@@ -8,13 +8,16 @@ from typing import Any
 import numpy as np
 
 from nanlearn.errors import InputError, listing, nearest, require, warn
+from nanlearn.runtime.compile import plain_floats
+from nanlearn.runtime.threads import blocks
 from nanlearn.table.learn import column_names, learn_schema, plain_level
 from nanlearn.table.part import Part, require_array
 from nanlearn.table.schema import Floats, Ints, Mask, Schema, Table, level_text
-from nanlearn.table.source import DAY, EPOCH, NUMBER_TYPES, Source, open_source
+from nanlearn.table.source import DAY, EPOCH, NUMBER_TYPES, Source, cache_rows, open_source
 
 # Up to this many cells, a loop over a frame's cells beats a call for each column.
 _FEW_CELLS = 2_000
+_FEWEST_ROWS = 2_048  # In a block, so that a call for each of its columns is worth making.
 
 
 @dataclass(frozen=True)
@@ -64,7 +67,7 @@ class Encoded:
         """The input, with these columns replaced by the ordered categories in `table`."""
         if self.source is None:
             return table
-        return self.source.recode([self.positions[j] for j in columns], table.select(columns))
+        return self.source.recode(self.positions, columns, table)
 
     def resampled(self, origins: Ints, values: Floats) -> Any:
         """Rows `origins` of the input, changed wherever `values` holds something else."""
@@ -172,22 +175,33 @@ class Encoder(Part, name="encoder"):
             numeric and types[position] in NUMBER_TYPES
             for numeric, position in zip(self._numeric, positions, strict=True)
         ]
+        numbers = source.numbers(np.compress(plain, positions).tolist())
         if all(plain):
-            return np.require(source.numbers(positions), requirements=["C", "W"])
-        columns = np.empty((len(positions), source.shape[0]))
-        if any(plain):
-            columns[plain] = source.numbers(np.compress(plain, positions).tolist()).T
-        for j in np.flatnonzero(np.logical_not(plain)).tolist():
-            if self.schema.kinds[j] == "date" == types[positions[j]]:
-                columns[j] = (source.dates(positions[j]) - EPOCH) / DAY
-                continue
-            known = source.factorized.pop(positions[j], None)
-            codes, distinct = known or source.factorize(positions[j])
-            lookup = np.array([*(self._value(cell, j) for cell in distinct), np.nan])
-            columns[j] = lookup[codes]
-            if np.isnan(lookup[:-1]).any() and (rows := np.isnan(columns[j]) & (codes >= 0)).any():
-                unread[j] = rows
-        return np.ascontiguousarray(columns.T)
+            return plain_floats(numbers)
+        coded = {
+            j: self._coded(source, positions[j], j, unread)
+            for j in np.flatnonzero(np.logical_not(plain)).tolist()
+        }
+        values, at = np.empty((source.shape[0], len(positions))), np.flatnonzero(plain)
+        for rows in blocks(len(values), max(_FEWEST_ROWS, cache_rows(len(positions)))):
+            columns = values[rows].T
+            columns[at] = numbers[rows].T
+            for j, (codes, lookup) in coded.items():
+                columns[j] = lookup.take(codes[rows])
+        return values
+
+    def _coded(
+        self, source: Source, position: int, column: int, unread: dict[int, Mask]
+    ) -> tuple[Ints, Floats]:
+        """A column that is not plain numbers, as places in a list of its encoded values."""
+        if self.schema.kinds[column] == "date" == source.types[position]:
+            return np.arange(source.shape[0]), (source.dates(position) - EPOCH) / DAY
+        codes, distinct = source.factorize(position)
+        lookup = np.array([*(self._value(cell, column) for cell in distinct), np.nan])
+        unknown = np.append(np.isnan(lookup[:-1]), False)
+        if unknown.any() and (rows := unknown[codes]).any():
+            unread[column] = rows
+        return codes, lookup
 
     def _value(self, cell: Any, column: int) -> float:
         kind = self.schema.kinds[column]

@@ -56,7 +56,7 @@ def _describe(source: Source, position: int, marked: bool) -> tuple[str, tuple[A
     storage = source.types[position]
     if storage in (*NUMBER_TYPES, "date") and not marked:
         return storage, (), False
-    codes, distinct = source.factorized[position] = source.factorize(position)
+    codes, distinct = source.factorize(position)
     if not distinct:
         return "empty", (), False
     if storage == "object" and not marked:

@@ -1,19 +1,19 @@
 """pandas frames at the boundary."""
 
 from contextlib import suppress
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from pandas.api.types import is_object_dtype
 
 from nanlearn.errors import InputError
 from nanlearn.table.array_source import factorize_cells
-from nanlearn.table.schema import Floats, Ints, Mask, Table
-from nanlearn.table.source import Source, as_present, decode
+from nanlearn.table.frame_source import FrameSource, by_column
+from nanlearn.table.schema import Floats, Ints, Mask
 
 _STORAGE = {"f": "number", "i": "integer", "u": "integer", "M": "date"}
-_PLAIN = ("number", "integer", "empty")
 
 
 def _storage(dtype: Any) -> str:
@@ -24,17 +24,29 @@ def _storage(dtype: Any) -> str:
     return _STORAGE.get(dtype.kind, "object")
 
 
-def _put(column: pd.Series, rows: Mask, cells: Any) -> Any:
-    """A column's values with `cells` at `rows`, in its own type wherever they fit it."""
+@lru_cache(1 << 16)
+def _ordered_dtype(levels: tuple[str, ...]) -> pd.CategoricalDtype:
+    return pd.CategoricalDtype(list(levels), ordered=True)
+
+
+def _put_levels(array: pd.Categorical, rows: Ints, cells: Any, picks: Any) -> pd.Categorical:
+    places = {level: code for code, level in enumerate(array.categories.tolist())}
+    if new := [cell for cell in dict.fromkeys(cells.tolist()) if cell not in places]:
+        array = array.add_categories(new)
+        places |= dict(zip(new, range(len(places), len(places) + len(new)), strict=True))
+    codes = array.codes.copy()
+    codes[rows] = np.array([places[cell] for cell in cells.tolist()])[picks]
+    return pd.Categorical.from_codes(codes, dtype=array.dtype, validate=False)
+
+
+def _put_cells(column: pd.Series, rows: Ints, cells: Any) -> Any:
     dtype, array = column.dtype, column.array.copy()
-    if isinstance(dtype, pd.CategoricalDtype):
-        new = [cell for cell in pd.unique(cells) if cell not in dtype.categories]
-        array = array.add_categories(new) if new else array
-    elif dtype.kind == "M" and cells.dtype.kind == "M" and column.dt.tz is not None:
+    if dtype.kind == "M" and cells.dtype.kind == "M" and column.dt.tz is not None:
         cells = pd.DatetimeIndex(cells, tz="UTC")
     elif dtype.kind in "fiu" and cells.dtype == object:
         with suppress(ValueError):
-            cells = cells if rows.all() and type(cells[0]) in (bool, str) else cells.astype(float)
+            retyped = len(rows) == len(column) and type(cells[0]) in (bool, str)
+            cells = cells if retyped else cells.astype(float)
     if dtype.kind == "f" and cells.dtype.kind == "f":
         cells = cells.astype(getattr(dtype, "numpy_dtype", dtype))
     elif dtype.kind in "iu" and cells.dtype.kind == "f":
@@ -49,7 +61,7 @@ def _put(column: pd.Series, rows: Mask, cells: Any) -> Any:
     return array
 
 
-class PandasSource(Source):
+class PandasSource(FrameSource):
     """A pandas frame.
 
     As `read_table` sets them, `attrs["ignored_columns"]` names columns that models leave out, and
@@ -84,7 +96,7 @@ class PandasSource(Source):
         moments = pd.to_datetime(self.data.iloc[:, position], utc=True)
         return moments.dt.tz_localize(None).to_numpy("datetime64[us]")
 
-    def factorize(self, position: int) -> tuple[Ints, list[Any]]:
+    def _factorize(self, position: int) -> tuple[Ints, list[Any]]:
         column = self.data.iloc[:, position]
         if isinstance(column.dtype, pd.CategoricalDtype):
             return column.array.codes, column.dtype.categories.tolist()
@@ -93,43 +105,26 @@ class PandasSource(Source):
     def cells(self) -> Any:
         return self.data.to_numpy(dtype=object).tolist()
 
-    def fill(self, positions: list[int], holes: Mask, filled: Table) -> Any:
-        schema = filled.schema
-        holey = np.flatnonzero(holes.any(axis=0)).tolist()
-        plain = {j for j in holey if self._is_float(positions[j]) and schema.kinds[j] in _PLAIN}
-        floats = sorted(plain)
-        block = self.numbers([positions[j] for j in floats])
-        block = np.where(holes[:, floats], filled.values[:, floats], block)
-        columns = {}
-        for j in (j for j in holey if j not in plain):
-            position, rows = positions[j], holes[:, j]
-            cells = decode(filled.values[rows, j], schema, j)
-            if schema.levels[j]:
-                cells = as_present(cells, self.factorize(position)[1], schema, j)
-            columns[position] = _put(self.data.iloc[:, position], rows, cells)
-        return self._replace(columns, [positions[j] for j in floats], block)
+    def _put(self, position: int, rows: Ints, cells: Any, picks: Any) -> Any:
+        column = self.data.iloc[:, position]
+        if isinstance(column.dtype, pd.CategoricalDtype):
+            return _put_levels(column.array, rows, cells, picks)
+        return _put_cells(column, rows, cells[picks])
 
-    def recode(self, positions: list[int], coded: Table) -> Any:
-        codes = np.nan_to_num(coded.values, nan=-1).astype(np.int64)
-        return self._replace(
-            {
-                position: pd.Categorical.from_codes(codes[:, j], list(levels), ordered=True)
-                for j, (position, levels) in enumerate(
-                    zip(positions, coded.schema.levels, strict=True)
-                )
-            }
-        )
+    def _ordered(self, position: int, codes: Any, levels: tuple[Any, ...]) -> Any:
+        return pd.Categorical.from_codes(codes, dtype=_ordered_dtype(levels), validate=False)
 
     def blank(self, positions: list[int], cells: Mask) -> Any:
-        floats = [j for j, position in enumerate(positions) if self._is_float(position)]
+        floats = [j for j, position in enumerate(positions) if self._is_float64(position)]
         at = [positions[j] for j in floats]
         columns = {}
         for j, position in enumerate(positions):
-            if not self._is_float(position) and cells[:, j].any():
+            if not self._is_float64(position) and cells[:, j].any():
                 column = self.data.iloc[:, position]
                 column = column.convert_dtypes() if column.dtype.kind in "iub" else column
                 columns[position] = column.mask(cells[:, j]).array
-        return self._replace(columns, at, np.where(cells[:, floats], np.nan, self.numbers(at)))
+        block = np.where(by_column(cells, floats), np.nan, self.numbers(at).T)
+        return self._replace(columns, at, block)
 
     def select(self, positions: list[int]) -> Any:
         return self.data.take(positions, axis=1)
@@ -137,22 +132,20 @@ class PandasSource(Source):
     def take(self, rows: Ints) -> Any:
         return self.data.take(rows)
 
-    def _is_float(self, position: int) -> bool:
+    def _is_float64(self, position: int) -> bool:
         return isinstance(self._dtypes[position], np.dtypes.Float64DType)
 
-    def _replace(
-        self, columns: dict[int, Any], floats: list[int] | None = None, block: Floats | None = None
-    ) -> pd.DataFrame:
-        """A copy with other values in some columns. Floats, maybe thousands, are one block."""
-        floats = floats or []
+    def _replace(self, columns: dict[int, Any], floats: list[int], block: Floats) -> Any:
         kept = sorted(set(range(self.shape[1])).difference(columns, floats))
-        typed = {at: pd.Series(cells, dtype=cells.dtype) for at, cells in columns.items()}
-        pieces = [
-            self.select(kept).reset_index(drop=True),
-            pd.DataFrame(typed, copy=False),
-            pd.DataFrame(block if floats else None, copy=False),
-        ]
-        result = pd.concat([piece for piece in pieces if piece.shape[1]], axis=1, ignore_index=True)
+        # As bare arrays, pandas would guess a type for objects.
+        typed = {
+            at: pd.Series(cells, dtype=object) if is_object_dtype(cells) else cells
+            for at, cells in columns.items()
+        }
+        pieces = [self.select(kept).reset_index(drop=True)] if kept else []
+        pieces += [pd.DataFrame(typed, copy=False)] if typed else []
+        pieces += [pd.DataFrame(block.T, copy=False)] if floats else []
+        result = pd.concat(pieces, axis=1, ignore_index=True) if pieces[1:] else pieces[0]
         result = result.take(np.argsort([*kept, *columns, *floats]), axis=1)
         result.index, result.columns, result.attrs = (
             self.data.index,

@@ -1,13 +1,13 @@
 """polars frames at the boundary. Both null and NaN are holes."""
 
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any
 
 import numpy as np
 import polars as pl
 
-from nanlearn.table.schema import Floats, Ints, Mask, Table
-from nanlearn.table.source import Source, as_present, decode
+from nanlearn.table.frame_source import FrameSource
+from nanlearn.table.schema import Floats, Ints, Mask
 
 # What polars makes of an empty column, whatever it is meant to hold.
 _GUESSED = (pl.Null, pl.Float64, pl.String)
@@ -21,25 +21,18 @@ def _storage(dtype: Any) -> str:
     return "date" if isinstance(dtype, pl.Date | pl.Datetime) else "object"
 
 
-def _put(column: pl.Series, rows: Mask, cells: Any) -> pl.Series:
-    """A column with `cells` at `rows`, in its own type wherever they fit it."""
-    dtype = column.dtype
-    if dtype.is_integer() and cells.dtype.kind == "f":
-        cells = np.rint(cells)
-    fills = pl.Series(cells.tolist() if cells.dtype == object else cells, strict=False)
-    if isinstance(dtype, pl.Enum):
-        fills = fills.cast(pl.String)
-        dtype = pl.Enum(list(dict.fromkeys([*dtype.categories, *fills.unique().sort()])))
-    elif rows.all() and dtype in _GUESSED and not (dtype.is_numeric() and fills.dtype.is_numeric()):
-        return fills.alias(column.name)
-    cast = fills.cast(dtype, strict=False)
-    if cast.null_count():
-        dtype, cast = fills.dtype, fills
-    order = np.where(rows, len(column) + np.cumsum(rows) - 1, np.arange(len(column)))
-    return pl.concat([column.cast(dtype), cast.alias(column.name)]).gather(order)
+@lru_cache(1 << 16)
+def _labels(levels: tuple[str, ...]) -> pl.Series:
+    """The levels as an `Enum`, after a null."""
+    return pl.Series([None, *levels], dtype=pl.Enum(levels))
 
 
-class PolarsSource(Source):
+def _codes(column: pl.Series) -> Any:
+    """The codes under a category, with -1 for null."""
+    return column.to_physical().cast(pl.Int32).fill_null(-1).to_numpy()
+
+
+class PolarsSource(FrameSource):
     """A polars frame. An `Enum` is an ordered category."""
 
     names: list[str]
@@ -64,54 +57,61 @@ class PolarsSource(Source):
     def dates(self, position: int) -> Any:
         return self._columns[position].to_numpy().astype("datetime64[us]")
 
-    def factorize(self, position: int) -> tuple[Ints, list[Any]]:
+    def _factorize(self, position: int) -> tuple[Ints, list[Any]]:
         column = self._columns[position]
         if isinstance(column.dtype, pl.Enum):
-            codes, distinct = column.to_physical(), column.dtype.categories
-        elif column.null_count() == len(column):
+            return _codes(column), column.dtype.categories.to_list()
+        if column.null_count() == len(column):
             return np.full(len(column), -1), []
-        else:
-            column = column.cast(pl.String) if column.dtype == pl.Categorical else column
-            column = column.fill_nan(None) if column.dtype.is_float() else column
-            distinct = column.drop_nulls().unique()
-            codes = column.replace_strict(distinct, pl.Series(range(len(distinct))), default=None)
-        return codes.cast(pl.Int64).fill_null(-1).to_numpy(), distinct.to_list()
+        column = column.fill_nan(None) if column.dtype.is_float() else column
+        distinct = column.unique().drop_nulls()
+        if column.dtype == pl.Categorical:
+            used = _codes(distinct)
+            places = np.full(used.max() + 2, -1, dtype=np.int32)
+            places[used] = np.arange(len(used))
+            return places.take(_codes(column)), distinct.to_list()
+        if column.dtype == pl.String:
+            return _codes(column.cast(pl.Enum(distinct))), distinct.to_list()
+        codes = column.replace_strict(distinct, pl.Series(range(len(distinct))), default=None)
+        return _codes(codes), distinct.to_list()
 
     def cells(self) -> Any:
         return self.data.rows()
 
-    def fill(self, positions: list[int], holes: Mask, filled: Table) -> Any:
-        schema, columns = filled.schema, {}
-        for j in np.flatnonzero(holes.any(axis=0)).tolist():
-            column, rows = self._columns[positions[j]], holes[:, j]
-            cells = decode(filled.values[rows, j], schema, j)
-            if column.dtype == pl.Float64 and cells.dtype.kind == "f":
-                numbers = column.to_numpy(writable=True)
-                numbers[rows] = cells
-                columns[positions[j]] = pl.Series(column.name, numbers)
-                continue
-            if schema.levels[j]:
-                cells = as_present(cells, self.factorize(positions[j])[1], schema, j)
-            columns[positions[j]] = _put(column, rows, cells)
-        return self._replace(columns)
+    def _is_float64(self, position: int) -> bool:
+        return self._columns[position].dtype == pl.Float64
 
-    def recode(self, positions: list[int], coded: Table) -> Any:
-        columns = {}
-        for position, codes, levels in zip(
-            positions, coded.values.T, coded.schema.levels, strict=True
+    def _put(self, position: int, rows: Ints, cells: Any, picks: Any) -> pl.Series:
+        column = self._columns[position]
+        dtype, emptied = column.dtype, len(rows) == len(column)
+        if dtype.is_integer() and cells.dtype.kind == "f":
+            cells = np.rint(cells)
+        fills = pl.Series(cells.tolist() if cells.dtype == object else cells, strict=False)
+        if isinstance(dtype, pl.Enum):
+            fills = fills.cast(pl.String)
+            dtype = pl.Enum(list(dict.fromkeys([*dtype.categories, *fills.unique().sort()])))
+        elif (
+            emptied and dtype in _GUESSED and not (dtype.is_numeric() and fills.dtype.is_numeric())
         ):
-            labels = pl.Series(self.names[position], levels, dtype=pl.Enum(levels))
-            columns[position] = labels.gather(pl.Series(codes, nan_to_null=True).cast(pl.UInt32))
-        return self._replace(columns)
+            return fills[picks].alias(column.name)
+        cast = fills.cast(dtype, strict=False)
+        if cast.null_count():
+            dtype, cast = fills.dtype, fills
+        order = np.arange(len(column))
+        order[rows] = np.arange(len(column), len(column) + len(cast))[picks]
+        both = pl.concat([column.cast(dtype), cast.alias(column.name)], rechunk=True)
+        return both.gather(order)
+
+    def _ordered(self, position: int, codes: Any, levels: tuple[Any, ...]) -> Any:
+        return _labels(levels).gather((codes + 1).view(np.uint32)).alias(self.names[position])
 
     def blank(self, positions: list[int], cells: Mask) -> Any:
         rows = pl.Series(np.arange(self.shape[0]))
-        return self._replace(
-            {
-                position: self._columns[position].gather(rows.set(pl.Series(hidden), None))
-                for position, hidden in zip(positions, cells.T, strict=True)
-            }
-        )
+        columns = {
+            position: self._columns[position].gather(rows.set(pl.Series(hidden), None))
+            for position, hidden in zip(positions, cells.T, strict=True)
+        }
+        return self._replace(columns, [], np.empty((0, len(rows))))
 
     def select(self, positions: list[int]) -> Any:
         return pl.DataFrame([self._columns[position] for position in positions])
@@ -119,5 +119,8 @@ class PolarsSource(Source):
     def take(self, rows: Ints) -> Any:
         return self.data[rows]
 
-    def _replace(self, columns: dict[int, pl.Series]) -> pl.DataFrame:
+    def _replace(self, columns: dict[int, Any], floats: list[int], block: Floats) -> Any:
+        columns |= {
+            at: pl.Series(self.names[at], row) for at, row in zip(floats, block, strict=True)
+        }
         return pl.DataFrame([columns.get(at, old) for at, old in enumerate(self._columns)])

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from nanlearn.errors import require
 from nanlearn.table.part import Part
+from nanlearn.table.summary import Summary
 
 Floats = NDArray[np.float64]
 Ints = NDArray[np.int64]
@@ -110,6 +111,11 @@ class Table:
 
     def __len__(self) -> int:
         return len(self.values)
+
+    @cached_property
+    def summary(self) -> Summary:
+        """Each column's statistics. Its arrays are shared: never write to them."""
+        return Summary.of(self.values, self.schema.n_levels)
 
     def take(self, rows: Any) -> "Table":
         """These rows."""

@@ -33,9 +33,30 @@ class Source(ABC):
         return self.data.shape
 
     @cached_property
-    def factorized(self) -> dict[int, tuple[Ints, list[Any]]]:
-        """What learning a schema has factorized, left for the encoding that follows."""
+    def _factorized(self) -> dict[int, tuple[Ints, list[Any]]]:
         return {}
+
+    def factorize(self, position: int) -> tuple[Ints, list[Any]]:
+        """A column as codes (-1 for a hole) into its distinct or declared values."""
+        if position not in self._factorized:  # Learning, encoding and filling all ask.
+            self._factorized[position] = self._factorize(position)
+        return self._factorized[position]
+
+    def decoded(
+        self, position: int, values: Floats, schema: Schema, column: int
+    ) -> tuple[Any, Any]:
+        """Encoded cells for this position, as `cells` and `picks`: they are `cells[picks]`.
+
+        Each level is among `cells` once, spelt as the column spells it: it may hold "3" where
+        training had 3.
+        """
+        if not schema.levels[column]:
+            return decode(values, schema, column), slice(None)
+        known, codes = schema.codes[column], values.astype(np.int64)
+        spelling = {known[value]: value for value in self.factorize(position)[1] if value in known}
+        used = np.bincount(codes) > 0
+        cells = [spelling.get(c, schema.levels[column][c]) for c in used.nonzero()[0].tolist()]
+        return np.array(cells, dtype=object), (used.cumsum() - 1)[codes]
 
     def own_groups(self) -> Any:
         """The column that says which rows belong together, if the input names one."""
@@ -54,8 +75,7 @@ class Source(ABC):
         """A date column as `datetime64` in UTC."""
 
     @abstractmethod
-    def factorize(self, position: int) -> tuple[Ints, list[Any]]:
-        """A column as codes (-1 for a hole) into its distinct or declared values."""
+    def _factorize(self, position: int) -> tuple[Ints, list[Any]]: ...
 
     @abstractmethod
     def cells(self) -> Any:
@@ -63,11 +83,14 @@ class Source(ABC):
 
     @abstractmethod
     def fill(self, positions: list[int], holes: Mask, filled: Table) -> Any:
-        """A copy whose `holes` come from `filled`, which holds the columns at `positions`."""
+        """A copy whose `holes` come from `filled`, which holds the columns at `positions`.
+
+        The other cells of `filled` must be the source's own, as they were encoded.
+        """
 
     @abstractmethod
-    def recode(self, positions: list[int], coded: Table) -> Any:
-        """A copy whose columns at `positions` are the ordered categories of `coded`."""
+    def recode(self, positions: list[int], columns: Ints, coded: Table) -> Any:
+        """A copy with these `columns` of `coded`, as ordered categories, at their `positions`."""
 
     @abstractmethod
     def blank(self, positions: list[int], cells: Mask) -> Any:
@@ -109,10 +132,6 @@ def decode(values: Floats, schema: Schema, column: int) -> Any:
     return values
 
 
-def as_present(levels: Any, present: Sequence[Any], schema: Schema, column: int) -> Any:
-    """Decoded levels, spelt as a new column spells them (it may hold "3" where training had 3)."""
-    codes = schema.codes.get(column, {})
-    spelling = {schema.levels[column][codes[value]]: value for value in present if value in codes}
-    if all(level == value for level, value in spelling.items()):
-        return levels
-    return np.array([spelling.get(level, level) for level in levels], dtype=object)
+def cache_rows(width: int) -> int:
+    """How many rows of this width to turn between rows and columns at once, within the cache."""
+    return max(64, (1 << 15) // max(1, width))

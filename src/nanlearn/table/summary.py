@@ -1,12 +1,15 @@
 """Each column's observed count, range, centre and spread."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
-from nanlearn.table.schema import Floats, Ints, Table
+from nanlearn.runtime.compile import plain_floats
+from nanlearn.runtime.threads import blocks
+from nanlearn.table.loops import add_powers, count_levels, widen_ranges
 
-_BLOCK_CELLS = 1 << 16
+_BLOCK_ROWS = 4096
 
 
 @dataclass(frozen=True)
@@ -14,47 +17,61 @@ class Summary:
     """Statistics of observed cells. All are 0 for an empty column.
 
     `typical` is a number's mean or a category's mode, and `spread` the standard deviation.
+    `level_counts` has, for each category, how many rows hold each level.
     """
 
-    count: Ints
-    low: Floats
-    high: Floats
-    typical: Floats
-    spread: Floats
+    count: Any
+    low: Any
+    high: Any
+    typical: Any
+    spread: Any
+    level_counts: dict[int, Any]
+
+    @classmethod
+    def of(cls, values: Any, n_levels: Any) -> "Summary":
+        """Summarise encoded rows whose columns have these numbers of levels."""
+        values, width = plain_floats(values), values.shape[1]
+        low, high = np.full(width, np.inf), np.full(width, -np.inf)
+        widen_ranges(values, low, high)
+        empty = low > high
+        low[empty] = high[empty] = 0.0
+        # Sums are taken on a 0-to-1 scale, so neither huge units nor a huge offset cost precision.
+        span, sums = _span(low, high), np.zeros((3, width))
+        for rows in blocks(len(values), _BLOCK_ROWS):
+            part = np.zeros_like(sums)
+            add_powers(values[rows], low, span, *part)
+            sums += part
+        mean, square = sums[1:] / np.maximum(sums[0], 1)
+        typical, level_counts = low + mean * span, _level_counts(values, n_levels)
+        typical[list(level_counts)] = [counts.argmax() for counts in level_counts.values()]
+        spread = span * np.sqrt(np.maximum(square - mean**2, 0.0))
+        return cls(sums[0].astype(np.int64), low, high, typical, spread, level_counts)
 
     @property
-    def scale(self) -> Floats:
+    def varies(self) -> Any:
+        """Which columns hold two different values."""
+        return self.high > self.low
+
+    @property
+    def scale(self) -> Any:
         """What to divide by to standardise: 1 for a constant column."""
-        return np.where(self.high > self.low, self.spread, 1.0)
+        return np.where(self.varies, self.spread, 1.0)
+
+    @property
+    def span(self) -> Any:
+        """What to divide by to scale from 0 to 1: 1 for a constant column."""
+        return _span(self.low, self.high)
 
 
-def level_counts(table: Table, column: int) -> Ints:
-    """How many rows hold each level of a category."""
-    codes = table.values[:, column]
-    size = table.schema.n_levels[column]
-    return np.bincount(codes[codes == codes].astype(np.int64), minlength=size)
+def _span(low: Any, high: Any) -> Any:
+    return np.where(high > low, high - low, 1.0)
 
 
-def summarize(table: Table) -> Summary:
-    """Summarise every column, in blocks of rows that stay in the processor's cache."""
-    values = table.values
-    low, high = (
-        np.nan_to_num(extreme.reduce(values, axis=0, initial=np.nan))
-        for extreme in (np.fmin, np.fmax)
-    )
-    count, total, squares = np.zeros((3, values.shape[1]))
-    # Sums are taken on a 0-to-1 scale, so neither huge units nor a huge offset cost precision.
-    span = np.where(high > low, high - low, 1.0)
-    step = max(1, _BLOCK_CELLS // max(1, values.shape[1]))
-    for start in range(0, len(values), step):
-        block = (values[start : start + step] - low) / span
-        count += (block == block).sum(axis=0)
-        np.fmax(block, 0.0, out=block)
-        total += block.sum(axis=0)
-        squares += np.einsum("ij,ij->j", block, block)
-    mean = total / np.maximum(count, 1)
-    spread = span * np.sqrt(np.maximum(squares / np.maximum(count, 1) - mean**2, 0.0))
-    typical = low + mean * span
-    for column in np.flatnonzero(table.schema.categorical).tolist():
-        typical[column] = level_counts(table, column).argmax()
-    return Summary(count.astype(np.int64), low, high, typical, spread)
+def _level_counts(values: Any, n_levels: Any) -> dict[int, Any]:
+    columns = np.flatnonzero(n_levels)
+    if not len(columns):
+        return {}
+    starts = np.append(0, np.cumsum(n_levels[columns] + 1))
+    counts = np.zeros(starts[-1], dtype=np.int64)
+    count_levels(values, columns, starts, counts)
+    return {j: counts[starts[k] : starts[k + 1] - 1] for k, j in enumerate(columns.tolist())}

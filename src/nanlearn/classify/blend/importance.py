@@ -4,7 +4,7 @@ import numpy as np
 
 from nanlearn.classify.blend.pooling import Blend
 from nanlearn.classify.blend.sampling import row_weights, sample_rows
-from nanlearn.kernels.threads import blocks, thread_map
+from nanlearn.runtime.threads import blocks, thread_map
 from nanlearn.table.schema import Floats
 from nanlearn.table.target import Target
 

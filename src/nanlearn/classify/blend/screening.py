@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from nanlearn.classify.blend.sampling import row_weights
-from nanlearn.kernels.threads import blocks
+from nanlearn.runtime.threads import blocks
 from nanlearn.table.part import Part, require_array
 from nanlearn.table.schema import Floats, Ints, Mask
 from nanlearn.table.target import Target

@@ -20,7 +20,7 @@ from nanlearn.classify.blend.pooling import Blend, evidence, learn_weights
 from nanlearn.classify.blend.sampling import class_prior, row_weights, sample_rows
 from nanlearn.classify.blend.training import Training
 from nanlearn.classify.weighting import log_proba
-from nanlearn.kernels.threads import blocks, thread_count, thread_map
+from nanlearn.runtime.threads import blocks, thread_count, thread_map
 from nanlearn.table.folds import make_folds
 from nanlearn.table.schema import Floats, Ints, Table
 from nanlearn.table.target import Target

@@ -10,7 +10,7 @@ from nanlearn.classify.blend.level_effects import LevelEffects
 from nanlearn.classify.blend.sampling import sample_rows
 from nanlearn.classify.blend.screening import Squash, screen
 from nanlearn.impute.gaussian import fit_gaussian
-from nanlearn.kernels.threads import blocks
+from nanlearn.runtime.threads import blocks
 from nanlearn.table.design import Design
 from nanlearn.table.schema import Floats, Ints, Schema, Table
 from nanlearn.table.target import Target

@@ -8,7 +8,8 @@ import numpy as np
 
 from nanlearn.errors import require
 from nanlearn.kernels.fractional.predict import add_distributions
-from nanlearn.kernels.threads import blocks
+from nanlearn.runtime.compile import plain_floats
+from nanlearn.runtime.threads import blocks
 from nanlearn.table.part import Part, require_array
 from nanlearn.table.schema import Floats, Ints
 
@@ -66,7 +67,7 @@ class FractionalTrees(Part, name="fractional-trees"):
 
     def predict(self, values: Floats, hard: bool = False) -> Floats:
         """The trees' mean class distribution for each row, or if `hard`, their share of votes."""
-        values = np.require(values, requirements=["C", "W"])
+        values = plain_floats(values)
         total = np.zeros((len(values), self.counts.shape[1]))
         pending = np.empty(len(self), dtype=np.int64)
         nodes = self.column, self.threshold, self.first, self.width, self.weight, self.distribution

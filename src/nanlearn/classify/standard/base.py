@@ -7,12 +7,10 @@ import numpy as np
 
 from nanlearn.classify.base import Classifier
 from nanlearn.classify.weighting import weigh_classes
-from nanlearn.errors import require
-from nanlearn.kernels.threads import blocks
+from nanlearn.runtime.threads import blocks
 from nanlearn.table.design import Design
 from nanlearn.table.part import require_array
 from nanlearn.table.schema import Floats, Schema, Table
-from nanlearn.table.summary import summarize
 from nanlearn.table.target import Target
 
 _MOST_LEVELS = 256
@@ -48,7 +46,7 @@ class StandardClassifier(Classifier):
         table = Table(table.values, self._as_designed(table.schema))
         affordable = _INDICATOR_CELLS // max(1, len(table) * int(table.schema.categorical.sum()))
         self.design_ = Design.learn(table, max_levels=min(_MOST_LEVELS, max(3, affordable)))
-        self.typical_ = summarize(table).typical
+        self.typical_ = table.summary.typical
         if len(self.present_) > 1:
             target = replace(target, codes=codes, classes=target.classes[self.present_])
             self._fit_design(self._expand(table.values), target)
@@ -78,9 +76,6 @@ class StandardClassifier(Classifier):
 
     def check_state(self) -> None:
         super().check_state()
-        require(
-            np.array_equal(self.design_.n_levels, self._as_designed(self.schema_).n_levels),
-            "design",
-        )
+        self.design_.require_fit(self._as_designed(self.schema_).n_levels)
         require_array(self.typical_, "fills", np.float64, len(self.schema_))
         require_array(self.present_, "classes", np.int64, None, within=(0, len(self.classes_)))

@@ -9,7 +9,7 @@ from nanlearn.classify.booster import Booster
 from nanlearn.classify.importances import RatesColumns
 from nanlearn.classify.standard.base import StandardClassifier
 from nanlearn.classify.weighting import CLASS_WEIGHT, log_proba
-from nanlearn.kernels.threads import thread_count
+from nanlearn.runtime.threads import thread_count
 from nanlearn.table.schema import Floats
 from nanlearn.table.settings import Rule, draw_seed, number, whole
 from nanlearn.table.target import Target

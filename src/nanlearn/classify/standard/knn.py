@@ -5,9 +5,9 @@ from typing import Any, ClassVar
 import numpy as np
 from sklearn.neighbors import NearestNeighbors
 
-from nanlearn.classify.pools import on_new_thread
 from nanlearn.classify.standard.base import StandardClassifier
-from nanlearn.kernels.threads import blocks
+from nanlearn.runtime.pools import on_new_thread
+from nanlearn.runtime.threads import blocks
 from nanlearn.table.schema import Floats
 from nanlearn.table.settings import Rule, number, one_of, whole
 from nanlearn.table.target import Target

@@ -8,6 +8,7 @@ from sklearn.linear_model import LogisticRegression
 from nanlearn.classify.base import WeightedClassifier
 from nanlearn.classify.standard.base import StandardClassifier
 from nanlearn.classify.weighting import CLASS_WEIGHT, log_proba
+from nanlearn.runtime.pools import one_blas_thread
 from nanlearn.table.schema import Floats
 from nanlearn.table.settings import Rule, draw_seed, number, whole
 from nanlearn.table.target import Target
@@ -67,6 +68,7 @@ class LogisticClassifier(StandardClassifier, WeightedClassifier):
         self.categorical = categorical
         self.random_state = random_state
 
+    @one_blas_thread()
     def _fit_design(self, design: Floats, target: Target) -> None:
         model = LogisticRegression(
             solver="saga" if self.l1_ratio else "lbfgs",

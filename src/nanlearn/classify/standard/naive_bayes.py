@@ -8,7 +8,6 @@ from nanlearn.classify.base import WeightedClassifier
 from nanlearn.classify.weighting import class_totals, log_proba
 from nanlearn.table.schema import Floats, Table
 from nanlearn.table.settings import Rule, number
-from nanlearn.table.summary import summarize
 from nanlearn.table.target import Target
 
 
@@ -51,9 +50,9 @@ class NaiveBayesClassifier(WeightedClassifier):
 
     def _fit(self, table: Table, target: Target) -> None:
         weights = np.ones(len(target)) if target.weights is None else target.weights
-        summary, n_levels = summarize(table), table.schema.n_levels
+        summary, n_levels = table.summary, table.schema.n_levels
         self.class_prior_ = class_totals(target) / weights.sum()
-        self.numbers_ = np.flatnonzero((n_levels == 0) & (summary.high > summary.low))
+        self.numbers_ = np.flatnonzero((n_levels == 0) & summary.varies)
         self.centre_, self.scale_ = summary.typical[self.numbers_], summary.scale[self.numbers_]
         self.theta_, self.var_ = np.zeros((2, target.n_classes, len(self.numbers_)))
         for k in range(target.n_classes):

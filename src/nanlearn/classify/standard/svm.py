@@ -12,7 +12,7 @@ from nanlearn.classify.base import WeightedClassifier
 from nanlearn.classify.standard.base import StandardClassifier
 from nanlearn.classify.weighting import CLASS_WEIGHT, log_proba
 from nanlearn.errors import InputError
-from nanlearn.kernels.threads import blocks
+from nanlearn.runtime.threads import blocks
 from nanlearn.table.folds import count_units, make_folds
 from nanlearn.table.part import Part
 from nanlearn.table.schema import Floats, Ints

@@ -11,7 +11,7 @@ from nanlearn.classify.importances import RatesColumns
 from nanlearn.classify.standard.base import StandardClassifier
 from nanlearn.classify.tree_sum import Nodes, TreeSum
 from nanlearn.classify.weighting import CLASS_WEIGHT
-from nanlearn.kernels.threads import thread_count
+from nanlearn.runtime.threads import thread_count
 from nanlearn.table.schema import Floats
 from nanlearn.table.settings import FLAG, NONE, Rule, draw_seed, number, one_of, whole
 from nanlearn.table.target import Target

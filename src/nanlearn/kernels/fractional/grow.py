@@ -4,7 +4,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from nanlearn.kernels.compile import kernel
 from nanlearn.kernels.entropy import (
     TINY,
     Ranks,
@@ -16,6 +15,7 @@ from nanlearn.kernels.entropy import (
     xlogx,
 )
 from nanlearn.kernels.fractional.walk import PAUSE, Rows, advance, descend, weigh_classes
+from nanlearn.runtime.compile import kernel
 
 SPLIT = np.dtype([("column", "i8"), ("low", "i8"), ("high", "i8"), ("gain", "f8"), ("ratio", "f8")])
 """A column's best split, between codes `low` and `high`. A gain of -1 means that it has none."""

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from nanlearn.kernels.compile import kernel
+from nanlearn.runtime.compile import kernel
 
 
 @kernel

@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from nanlearn.kernels.compile import kernel
 from nanlearn.kernels.entropy import TINY
 from nanlearn.kernels.fractional.walk import PAUSE, Rows, advance, descend, weigh_classes
+from nanlearn.runtime.compile import kernel
 
 # A simpler tree wins unless it is expected to make this many more errors.
 _SLACK = 0.1 + TINY

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from nanlearn.kernels.compile import kernel
+from nanlearn.runtime.compile import kernel
 
 _WHOLE = ("column", "cut", "first", "width", "parent", "start", "stop", "holes")
 NODE = np.dtype(

@@ -20,6 +20,9 @@ _holders = 0
 def one_blas_thread() -> Iterator[None]:
     """Hold BLAS to one thread, so that its sums repeat and it does not fight our own threads.
 
+    NumPy and SciPy each bring a BLAS, whose idle threads spin. A loop that calls both, as any
+    with SciPy's optimisers does, is many times slower without this.
+
     The limit is the whole process's, so only the last of several holders lifts it.
     """
     global _holders

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
+import numpy as np
 from numba import njit
 
 Kernel = Callable[..., Any]
@@ -25,3 +26,9 @@ vector_kernel: Callable[[Kernel], Kernel] = partial(
     _compile, fastmath={"reassoc", "contract", "nsz", "arcp"}
 )
 """Compile with sums free to be reordered, so that they vectorise. NaN and infinity still work."""
+
+
+def plain_floats(array: Any) -> Any:
+    """The array as kernels take it. Any other layout, or a read-only one, would compile anew."""
+    ready = array.dtype == np.float64 and array.flags.carray
+    return array if ready else np.array(array, dtype=np.float64, order="C")

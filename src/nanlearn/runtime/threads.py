@@ -9,6 +9,8 @@ from typing import TypeVar
 import joblib
 from joblib.parallel import get_active_backend
 
+from nanlearn.runtime.pools import one_blas_thread
+
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
@@ -36,7 +38,8 @@ def thread_map(
     # A pool for each call: a kept one would be dead in a forked child.
     pool = ThreadPoolExecutor(threads, initializer=lambda: setattr(_worker, "busy", True))
     try:
-        return list(pool.map(function, work))
+        with one_blas_thread():
+            return list(pool.map(function, work))
     finally:
         pool.shutdown(wait=False, cancel_futures=True)  # Ctrl-C need not wait for a kernel.
 

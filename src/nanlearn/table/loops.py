@@ -1,0 +1,69 @@
+"""The boundary's kernels: each makes one pass where NumPy would make several."""
+
+from typing import Any
+
+import numpy as np
+
+from nanlearn.runtime.compile import kernel
+
+
+@kernel
+def widen_ranges(values: Any, low: Any, high: Any) -> None:
+    """Stretch each column's `low` and `high` to hold its observed cells."""
+    for i in range(len(values)):
+        for j in range(len(low)):
+            cell = values[i, j]
+            low[j] = cell if cell < low[j] else low[j]
+            high[j] = cell if cell > high[j] else high[j]
+
+
+@kernel
+def add_powers(values: Any, low: Any, span: Any, count: Any, total: Any, squares: Any) -> None:
+    """Add each column's observed cells, scaled from 0 to 1, to its count, sum and squares."""
+    for i in range(len(values)):
+        for j in range(len(low)):
+            scaled = (values[i, j] - low[j]) / span[j]
+            count[j] += 1.0 if scaled == scaled else 0.0
+            scaled = scaled if scaled == scaled else 0.0
+            total[j] += scaled
+            squares[j] += scaled * scaled
+
+
+@kernel
+def count_levels(values: Any, columns: Any, starts: Any, counts: Any) -> None:
+    """Count code c of `columns[k]` at `starts[k] + c`. Holes go to `starts[k + 1] - 1`."""
+    for i in range(len(values)):
+        for k in range(len(columns)):
+            cell, last = values[i, np.uint64(columns[k])], float(starts[k + 1] - starts[k] - 1)
+            counts[np.uint64(starts[k] + int(max(cell if cell < last else last, 0.0)))] += 1
+
+
+@kernel
+def expand_rows(
+    values: Any, column: Any, level: Any, centre: Any, scale: Any, hole: float, design: Any
+) -> None:
+    """Write the first columns of `design`, as `Design` describes them, with `hole` for NaN."""
+    for i in range(len(values)):
+        for d in range(len(column)):
+            design[i, d] = values[i, np.uint64(column[d])]
+        for d in range(len(column)):
+            cell = design[i, d]
+            plain = cell if level[d] < 0 else 1.0 if cell == level[d] else 0.0
+            design[i, d] = (plain - centre[d]) / scale[d] if cell == cell else hole
+
+
+@kernel
+def collapse_rows(
+    design: Any, starts: Any, n_levels: Any, level: Any, centre: Any, scale: Any, values: Any
+) -> None:
+    """Write each number in its own units, and each category as its likeliest level."""
+    for i in range(len(values)):
+        for j in range(len(n_levels)):
+            likeliest = np.uint64(starts[j])
+            best = design[i, likeliest] * scale[likeliest] + centre[likeliest]
+            if n_levels[j]:
+                for d in range(np.uint64(starts[j] + 1), np.uint64(starts[j + 1])):
+                    share = design[i, d] * scale[d] + centre[d]
+                    likeliest, best = d if share > best else likeliest, max(best, share)
+                best = float(best > 0.5 if n_levels[j] == 2 else level[likeliest])
+            values[i, j] = best
