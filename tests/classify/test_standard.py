@@ -135,3 +135,12 @@ def test_lightgbm_is_silent_and_repeats_on_any_threads_and_after_a_fork(capfd):
     with multiprocessing.get_context("fork").Pool(1) as pool:
         np.testing.assert_array_equal(pool.apply_async(boost, [2]).get(timeout=120), expected)
     assert capfd.readouterr() == ("", "")
+
+
+def test_ctrl_c_never_leaves_a_half_trained_network(monkeypatch):
+    def interrupt(*_):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr("sklearn.neural_network.MLPClassifier._backprop", interrupt)
+    with pytest.raises(KeyboardInterrupt):
+        nanlearn.MLPClassifier().fit(*correlated()[1:])

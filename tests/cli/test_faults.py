@@ -58,6 +58,29 @@ def test_stopping_halfway_leaves_the_old_output_whole(run, stop):
         assert not list(Path().glob(".*.partial"))
 
 
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
+def test_a_call_that_never_returns_is_stopped_and_leaves_no_file(tmp_path, stop):
+    script = (
+        "import hashlib\n"
+        "from nanlearn.cli.interrupt import watch_signals\n"
+        "from nanlearn.files.atomic import atomic_path\n"
+        "watch_signals()\n"
+        "with atomic_path('out.csv'):\n"
+        "    print(flush=True)\n"
+        "    hashlib.pbkdf2_hmac('sha512', b'', b'', 2**31 - 1)\n"
+    )
+    command = [sys.executable, "-c", script]
+    with subprocess.Popen(command, cwd=tmp_path, stdout=subprocess.PIPE) as process:
+        process.stdout.readline()
+        time.sleep(0.2)
+        process.send_signal(stop)
+        try:
+            assert process.wait(30) == 130
+        finally:
+            process.kill()
+    assert not list(tmp_path.iterdir())
+
+
 def test_kernels_compile_where_no_cache_can_be_written():
     script = (
         "from numba.core.caching import CacheImpl; CacheImpl._locator_classes = []\n"

@@ -1,6 +1,5 @@
 """PPCA, SVD, LLS, NLPCA and MIDAS."""
 
-
 import numpy as np
 import pytest
 from scipy.optimize import approx_fprime

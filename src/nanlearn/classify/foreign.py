@@ -38,12 +38,19 @@ class ForeignClassifier(Classifier):
         proba = np.zeros((len(values), len(self.classes_)))
         if self.estimator_ is None:
             proba[:, self.present_] = 1
-        elif hasattr(self.estimator_, "predict_proba"):
-            proba[:, self.present_] = self.estimator_.predict_proba(self._matrix(values))
         else:
-            chosen = self.present_[self.estimator_.predict(self._matrix(values))]
-            proba[np.arange(len(values)), chosen] = 1
+            codes = np.arange(len(self.present_))
+            proba[:, self.present_] = foreign_proba(self.estimator_, self._matrix(values), codes)
         return proba
+
+
+def foreign_proba(model: Any, rows: Any, classes: Any) -> Floats:
+    """A column for each of `classes`, also those that the model never saw."""
+    if not hasattr(model, "predict_proba"):
+        return (np.asarray(model.predict(rows))[:, None] == classes).astype(np.float64)
+    proba = np.zeros((len(rows), len(classes)))
+    proba[:, np.searchsorted(classes, model.classes_)] = model.predict_proba(rows)
+    return proba
 
 
 def _takes_holes(estimator: Any) -> bool:

@@ -11,7 +11,7 @@ from nanlearn.cli.console import about, note, show
 from nanlearn.cli.reading import reading_options
 from nanlearn.cli.streaming import open_model, rewrite
 from nanlearn.errors import InputError, listing
-from nanlearn.files.options import ReadOptions
+from nanlearn.files.options import ReadOptions, split_names
 
 METHOD_HELP = (
     f"One of {', '.join(registry.names('impute'))}, with parameters as in knn:n_neighbors=10. "
@@ -28,9 +28,7 @@ class _Filler:
         from nanlearn.table.learn import find_columns
 
         names = list(imputer.schema_.names)
-        asked = [
-            n for text in columns or () for n in ([text] if text in names else text.split(","))
-        ]
+        asked = split_names(columns, names)
         wanted = find_columns(asked, names, "--columns") if asked else range(len(names))
         # A column that was empty in training stays empty in a file for people.
         self.wanted = sorted(set(wanted).difference(imputer.empty_.tolist()))

@@ -1,9 +1,6 @@
 """The `nanlearn` command. Its modules import the library only when they run, so help is quick."""
 
 import gc
-import os
-import signal
-import sys
 import warnings
 from collections.abc import Callable
 from functools import wraps
@@ -14,6 +11,7 @@ import typer
 
 from nanlearn import __version__
 from nanlearn.cli.console import announce_compiling, note
+from nanlearn.cli.interrupt import INTERRUPTED, leave, watch_signals
 from nanlearn.errors import DataWarning, InputError
 
 COMMANDS = (
@@ -84,14 +82,13 @@ for _name in COMMANDS:
 
 def main() -> None:
     """Run the command line."""
-    signal.signal(signal.SIGTERM, signal.default_int_handler)  # So that a kill also tidies up.
+    watch_signals()
     # Imports make a million lasting objects, which the collector would otherwise keep scanning.
     gc.set_threshold(100_000)
     try:
         app(prog_name="nanlearn")
     except SystemExit as stop:
         gc.freeze()
-        if stop.code != 130:
-            raise
-        sys.stderr.flush()
-        os._exit(130)  # Python would wait for the threads that are still inside a kernel.
+        if stop.code == INTERRUPTED:
+            leave()
+        raise

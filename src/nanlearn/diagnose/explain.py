@@ -13,7 +13,7 @@ from nanlearn.evaluate.scores import decide, decision_class
 from nanlearn.impute.mixture import MixtureImputer
 from nanlearn.runtime.threads import blocks
 from nanlearn.table.schema import Floats, Mask, Table
-from nanlearn.table.settings import SEED, draw_seed, whole
+from nanlearn.table.settings import reported_seed, whole
 
 _RANGE = (0.05, 0.95)
 _BLOCK_CELLS = 1 << 21
@@ -87,8 +87,7 @@ def explain(
             "nanlearn.train(X, y, estimator).model makes one from any of scikit-learn's."
         )
     whole(20).check(n_draws, "n_draws")
-    SEED.check(random_state, "random_state")
-    seed = random_state if isinstance(random_state, int) else draw_seed(random_state)
+    seed = reported_seed(random_state)
     encoded = model.encode(X)
     table, code = encoded.table, decision_class(model, positive, threshold)
     mixture = _hole_model(model, background, seed)

@@ -17,7 +17,7 @@ from nanlearn.diagnose.predictors import Predictor, predictors_of_holes
 from nanlearn.diagnose.survey import Column, survey
 from nanlearn.evaluate.display import Displayable
 from nanlearn.table.sampling import sample_positions
-from nanlearn.table.settings import SEED, draw_seed
+from nanlearn.table.settings import reported_seed
 from nanlearn.table.source import open_source
 
 _TESTED_ROWS = 20_000
@@ -136,8 +136,7 @@ def inspect(
     Inspection
         Print it, show it in a notebook, or call `to_html`, `figures` or `to_dict`.
     """
-    SEED.check(random_state, "random_state")
-    seed = random_state if isinstance(random_state, int) else draw_seed(random_state)
+    seed = reported_seed(random_state)
     source = open_source(frame)
     seen = survey(source, categorical, target)
     holes, names, rows = seen.holes, seen.names, len(seen.holes)

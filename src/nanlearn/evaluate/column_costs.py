@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from nanlearn.table.design import Design
+from nanlearn.select.separation import class_separation
 from nanlearn.table.schema import Floats, Ints, Table
 from nanlearn.table.target import Target
 
@@ -19,11 +19,7 @@ def _candidates(model: Any, table: Table, target: Target) -> Ints:
     strength = getattr(model, "feature_importances_", ())
     if len(strength) != len(table.schema):
         rows = slice(None, None, 1 + len(table) // _MOST_ROWS)
-        design, codes = Design.learn(table.take(rows)), target.codes[rows]
-        members = np.eye(target.n_classes)[codes]
-        sums = members.T @ design.expand(table.values[rows], hole=0.0)
-        between = (sums**2 / np.maximum(members.sum(axis=0), 1)[:, None]).sum(axis=0)
-        strength = np.bincount(design.column, between)
+        strength = class_separation(table.take(rows), target.codes[rows])
     return np.argsort(-np.asarray(strength), kind="stable")[:MOST_COLUMNS]
 
 

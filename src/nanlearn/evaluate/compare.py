@@ -13,7 +13,7 @@ from nanlearn.evaluate.compare_study import Plan, Study
 from nanlearn.evaluate.comparison import Comparison, Record
 from nanlearn.evaluate.verdict import Verdict, judge_tables
 from nanlearn.pipeline.strings import make_pipeline
-from nanlearn.table.settings import FLAG, NONE, one_of, whole
+from nanlearn.table.settings import FLAG, NONE, one_of, reported_seed, whole
 
 DEFAULT_PIPELINES = ("auto", "lightgbm", "mean,logistic", "mice,logistic", "mice,forest")
 METRICS = ("accuracy", "balanced_accuracy", "precision", "recall", "f1", "auc", "log_loss", "brier")
@@ -94,7 +94,7 @@ def compare(
     one_of("both", "train", "test").check(holes_in, "holes_in")
     one_of(*METRICS, None).check(metric, "metric")
     FLAG.check(complete_rows, "complete_rows")
-    seed, rates = grid.base_seed(random_state), grid.check_rates(rates)
+    seed, rates = reported_seed(random_state), grid.check_rates(rates)
     candidates = make_candidates(pipelines, seed, complete_rows, categorical)
     plan = Plan(
         candidates, n_folds, repeats, rates, mechanism, holes_in, positive, categorical, seed

@@ -13,14 +13,14 @@ from sklearn.preprocessing import OneHotEncoder, OrdinalEncoder, TargetEncoder
 from sklearn.utils import get_tags
 
 from nanlearn.classify.base import Classifier
-from nanlearn.classify.foreign import ForeignClassifier, as_classifier
+from nanlearn.classify.foreign import ForeignClassifier, as_classifier, foreign_proba
 from nanlearn.errors import InputError
 from nanlearn.evaluate.checkpoint import fingerprint
 from nanlearn.evaluate.comparison import Record
 from nanlearn.evaluate.grid import failure
 from nanlearn.evaluate.scores import score_predictions
 from nanlearn.pipeline.pipeline import Pipeline, apply_step, fit_step
-from nanlearn.table.schema import Floats, Table
+from nanlearn.table.schema import Table
 from nanlearn.table.target import Target
 
 _TAKE_CATEGORIES = ColumnTransformer, OneHotEncoder, OrdinalEncoder, TargetEncoder, Classifier
@@ -147,7 +147,7 @@ def _finish(candidate: Candidate, fold: Fold) -> Record:
     if fold.as_given and candidate.as_given:
         model.fit(fold.as_given[0], classes[fold.target.codes])
         fitted = perf_counter()
-        proba = _foreign_proba(model, fold.as_given[1], classes)
+        proba = foreign_proba(model, fold.as_given[1], classes)
     else:
         model = as_classifier(model).fit(fold.train, fold.target)
         fitted = perf_counter()
@@ -162,12 +162,3 @@ def _finish(candidate: Candidate, fold: Fold) -> Record:
         "fit_seconds": fold.fit_seconds + fitted - start,
         "predict_seconds": fold.predict_seconds + predicted - fitted,
     }
-
-
-def _foreign_proba(model: Any, rows: Any, classes: Any) -> Floats:
-    """A column for each of `classes`, also those that the model never saw."""
-    if not hasattr(model, "predict_proba"):
-        return (np.asarray(model.predict(rows))[:, None] == classes).astype(np.float64)
-    proba = np.zeros((len(rows), len(classes)))
-    proba[:, np.searchsorted(classes, model.classes_)] = model.predict_proba(rows)
-    return proba

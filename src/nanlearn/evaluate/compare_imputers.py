@@ -22,7 +22,7 @@ from nanlearn.pipeline.strings import make_step
 from nanlearn.table.design import Design
 from nanlearn.table.encode import encode
 from nanlearn.table.schema import Floats, Mask, Table
-from nanlearn.table.settings import NONE, one_of, whole
+from nanlearn.table.settings import NONE, one_of, reported_seed, whole
 from nanlearn.table.target import Target, make_target
 
 DEFAULT_IMPUTERS = ("auto", "mean", "knn", "mice", "forest")
@@ -85,7 +85,7 @@ def compare_imputers(
     (whole(1) | NONE).check(repeats, "repeats")
     one_of(*METRICS).check(metric, "metric")
     SCALE.check(scale, "scale")
-    seed, rates = grid.base_seed(random_state), grid.check_rates(rates)
+    seed, rates = reported_seed(random_state), grid.check_rates(rates)
     methods = make_imputers(imputers, seed, categorical)
     encoded = encode(X, categorical, drop_identifiers=True)
     table = encoded.table

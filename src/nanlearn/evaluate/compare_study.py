@@ -114,17 +114,15 @@ class Study:
 
     def facts(self) -> TableFacts:
         """What a report says of the table."""
-        target = self.target
-        labels = [level_text(label) for label in target.classes.tolist()]
-        counts = np.bincount(target.codes, minlength=target.n_classes).tolist()
+        target, counts = self.target, self.target.class_counts()
         return TableFacts(
             self.name,
             rows=len(self.table),
             columns=len(self.table.schema),
             missing_share=float(np.isnan(self.table.values).mean()),
-            class_counts=dict(zip(labels, counts, strict=True)),
-            positive=None if self.positive is None else labels[self.positive],
-            groups=None if target.groups is None else len(np.unique(target.groups)),
+            class_counts=counts,
+            positive=None if self.positive is None else list(counts)[self.positive],
+            groups=target.n_groups,
             folds=self.n_folds,
             repeats=self.repeats,
         )

@@ -8,7 +8,7 @@ from sklearn.metrics import roc_curve
 
 from nanlearn.evaluate.display import Displayable
 from nanlearn.evaluate.scores import confusion, decide, score_predictions, scores_with_intervals
-from nanlearn.table.schema import Floats, Mask, Table, level_text
+from nanlearn.table.schema import Floats, Mask, Table
 from nanlearn.table.target import Target
 
 _CURVE_CLASSES = 8
@@ -97,8 +97,8 @@ def evaluate(
 ) -> Evaluation:
     """Summarise held-out probabilities. `facts` are the fields that they cannot tell."""
     codes, holes = target.codes, np.isnan(table.values)
-    labels = [level_text(name) for name in target.classes.tolist()]
-    counts = np.bincount(codes, minlength=target.n_classes)
+    class_counts = target.class_counts()
+    labels, counts = list(class_counts), np.array(list(class_counts.values()))
     scores, intervals = scores_with_intervals(codes, proba, positive, threshold, target.groups)
     shares = np.tile(counts / counts.sum(), (len(codes), 1))
     incomplete = holes.any(axis=1)
@@ -107,8 +107,8 @@ def evaluate(
         rows=len(codes),
         columns=holes.shape[1],
         missing_share=float(holes.mean()),
-        groups=None if target.groups is None else len(np.unique(target.groups)),
-        class_counts=dict(zip(labels, counts.tolist(), strict=True)),
+        groups=target.n_groups,
+        class_counts=class_counts,
         positive=None if positive is None else labels[positive],
         threshold=threshold,
         scores=scores,

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from numbers import Integral, Real
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -17,7 +17,7 @@ from nanlearn.masking.mask import RATE
 from nanlearn.runtime.pools import one_blas_thread
 from nanlearn.runtime.threads import thread_count
 from nanlearn.table.estimator import TableEstimator, seeded
-from nanlearn.table.settings import NONE, SEED, Rule, draw_seed, whole
+from nanlearn.table.settings import NONE, Rule, draw_seed, whole
 
 Progress = Callable[[int, int], None]
 CheckpointPath = str | os.PathLike[str] | None
@@ -78,12 +78,6 @@ def check_rates(rates: Any) -> list[float]:
     for rate in listed:
         RATE.check(rate, "Each rate")
     return list(dict.fromkeys(map(float, listed)))
-
-
-def base_seed(random_state: Any) -> int:
-    """The seed that a comparison reports, and that repeats it."""
-    SEED.check(random_state, "random_state")
-    return int(random_state) if isinstance(random_state, Integral) else draw_seed(random_state)
 
 
 def derived_seed(*parts: int) -> int:

@@ -17,7 +17,7 @@ from nanlearn.evaluate.scores import choose_positive, decision_class, find_class
 from nanlearn.pipeline.strings import make_pipeline
 from nanlearn.table.estimator import seeded
 from nanlearn.table.folds import make_folds
-from nanlearn.table.settings import draw_seed, whole
+from nanlearn.table.settings import reported_seed, whole
 from nanlearn.table.source import open_source
 from nanlearn.table.target import Target, labelled_rows, make_target, usable_rows
 
@@ -81,7 +81,7 @@ def train(
         The scores, with the fitted model as `.model`.
     """
     whole(2).check(n_folds, "n_folds")
-    seed = random_state if isinstance(random_state, int) else draw_seed(random_state)
+    seed = reported_seed(random_state)
     model = seeded(_build(pipeline), seed, n_jobs)
     if categorical is not None:
         model.set_params(categorical=categorical)

@@ -9,6 +9,8 @@ from pathlib import Path
 
 from nanlearn.errors import InputError
 
+_unfinished: set[Path] = set()
+
 
 def check_writable(path: str | os.PathLike[str]) -> None:
     """Refuse an output path that cannot work, before any time is spent on its contents."""
@@ -27,19 +29,14 @@ def atomic_path(path: str | os.PathLike[str]) -> Iterator[Path]:
         yield Path(path)  # A device or a pipe cannot be replaced.
         return
     target = Path(path).resolve()
-    temporary = _beside(target)
-    try:
-        with _named_failure(path):
-            temporary.touch()
-            if target.exists():
-                shutil.copymode(target, temporary)
-            yield temporary
-            with temporary.open("ab") as written:
-                os.fsync(written.fileno())
-            temporary.replace(target)
-    finally:
-        with suppress(OSError):
-            temporary.unlink()
+    with _beside(target, path) as temporary:
+        temporary.touch()
+        if target.exists():
+            shutil.copymode(target, temporary)
+        yield temporary
+        with temporary.open("ab") as written:
+            os.fsync(written.fileno())
+        temporary.replace(target)
 
 
 @contextmanager
@@ -48,25 +45,35 @@ def atomic_folder(path: str | os.PathLike[str]) -> Iterator[Path]:
     target = Path(path).resolve()
     if target.exists():
         raise InputError(f"Cannot write the folder {path}: it exists. Name a new one.")
-    temporary = _beside(target)
-    try:
-        with _named_failure(path):
-            temporary.mkdir()
-            yield temporary
-            for leftover in temporary.glob(".*.partial"):  # Of a worker that was killed.
-                leftover.unlink()
-            temporary.rename(target)
-    finally:
-        shutil.rmtree(temporary, ignore_errors=True)
+    with _beside(target, path) as temporary:
+        temporary.mkdir()
+        yield temporary
+        for leftover in temporary.glob(".*.partial"):  # Of a worker that was killed.
+            leftover.unlink()
+        temporary.rename(target)
 
 
-def _beside(target: Path) -> Path:
-    return target.with_name(f".{secrets.token_hex(6)}.partial")
+def discard_unfinished() -> None:
+    """Delete what is being written, for a process that is about to end without unwinding."""
+    for temporary in list(_unfinished):
+        _discard(temporary)
 
 
 @contextmanager
-def _named_failure(path: str | os.PathLike[str]) -> Iterator[None]:
+def _beside(target: Path, shown: str | os.PathLike[str]) -> Iterator[Path]:
+    """A hidden name in the target's folder. Whatever has it when the block ends is deleted."""
+    temporary = target.with_name(f".{secrets.token_hex(6)}.partial")
+    _unfinished.add(temporary)
     try:
-        yield
+        yield temporary
     except OSError as error:
-        raise InputError(f"Cannot write {path}: {error.strerror or error}.") from error
+        raise InputError(f"Cannot write {shown}: {error.strerror or error}.") from error
+    finally:
+        _discard(temporary)
+        _unfinished.discard(temporary)
+
+
+def _discard(temporary: Path) -> None:
+    shutil.rmtree(temporary, ignore_errors=True)
+    with suppress(OSError):
+        temporary.unlink()

@@ -1,7 +1,7 @@
 """The options for reading a table. This module imports nothing heavy."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -64,3 +64,9 @@ def as_list(given: Any) -> list[Any]:
     if given is None:
         return []
     return [given] if isinstance(given, str | int | float) else list(given)
+
+
+def split_names(given: Any, names: Container[str]) -> list[str]:
+    """The names in an option's value. `a,b` is two, unless one of the `names` is just that."""
+    items = [item if item in names else item.strip() for item in map(str, as_list(given))]
+    return [part for item in items for part in ([item] if item in names else item.split(","))]

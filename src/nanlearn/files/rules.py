@@ -6,7 +6,7 @@ from typing import Any
 
 from nanlearn.errors import InputError, listing, nearest
 from nanlearn.files.numbers import is_number
-from nanlearn.files.options import as_list, flag
+from nanlearn.files.options import as_list, flag, split_names
 from nanlearn.files.request import Request
 
 EVERY_COLUMN = ""
@@ -51,10 +51,8 @@ def _column(name: Any, names: Collection[str], option: str) -> str:
 
 
 def _columns(given: Any, names: Collection[str], option: str) -> list[str]:
-    """The columns that an option names. `a,b` is two, unless a column is called so."""
-    items = [str(item).strip() for item in as_list(given)]
-    parts = [part for item in items for part in ([item] if item in names else item.split(","))]
-    return [_column(part, names, option) for part in parts]
+    """The columns that an option names."""
+    return [_column(part, names, option) for part in split_names(given, names)]
 
 
 def _add_codes(

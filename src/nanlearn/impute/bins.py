@@ -12,22 +12,22 @@ from nanlearn.table.schema import Floats, Mask, Table
 Binned = NDArray[np.uint8]
 
 
-def _edges(cells: Floats) -> Floats:
+def bin_edges(cells: Floats, bins: int) -> Floats:
     """Midpoints between distinct values. Half the bins go by count and half by distance.
 
     Quantiles alone would lump a long tail, where most of the squared error lies, into one bin.
     """
     distinct, counts = np.unique(cells[cells == cells], return_counts=True)
     middles = distinct[:-1] / 2 + distinct[1:] / 2
-    if len(middles) < BINS:
+    if len(middles) < bins:
         return middles
     by_distance = (middles - distinct[0]) / (distinct[-1] - distinct[0])
     # A heavy value or a wide gap can use one edge only, so it is given no more.
     steps = [
         np.diff(place, prepend=0) for place in (counts.cumsum()[:-1] / counts.sum(), by_distance)
     ]
-    place = np.minimum(steps[0] + steps[1], 2 / BINS).cumsum()
-    return middles[np.unique(np.searchsorted(place, place[-1] * np.arange(1, BINS) / BINS))]
+    place = np.minimum(steps[0] + steps[1], 2 / bins).cumsum()
+    return middles[np.unique(np.searchsorted(place, place[-1] * np.arange(1, bins) / bins))]
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,7 +53,7 @@ class Bins(Part, name="histogram-bins"):
                 ]
                 cuts = np.union1d(frequent - 0.5, frequent + 0.5)
             else:
-                cuts = _edges(cells)
+                cuts = bin_edges(cells, BINS)
             edges[j, : len(cuts)] = cuts
         return cls(edges, nominal)
 

@@ -8,6 +8,7 @@ from nanlearn.errors import warn
 from nanlearn.impute.base import Imputer
 from nanlearn.impute.bee_search import Colony, regression_fill, standard_donors, tree_fitness
 from nanlearn.kernels.donors import require_donors
+from nanlearn.select.separation import class_separation
 from nanlearn.table.folds import make_folds
 from nanlearn.table.schema import Floats, Ints, Table
 from nanlearn.table.settings import NONE, draw_seed, one_of, whole
@@ -171,9 +172,4 @@ def telling_columns(table: Table, codes: Ints, count: int) -> Ints:
     """The `count` columns whose observed cells' class means lie furthest apart for their spread."""
     if count >= len(table.schema):
         return np.arange(len(table.schema))
-    summary = table.summary
-    between = np.zeros(len(table.schema))
-    for code in np.unique(codes):
-        own = table.take(codes == code).summary
-        between += own.count * ((own.typical - summary.typical) / summary.scale) ** 2
-    return np.sort(np.argsort(-between, kind="stable")[:count])
+    return np.sort(np.argsort(-class_separation(table, codes), kind="stable")[:count])

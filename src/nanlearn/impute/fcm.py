@@ -8,6 +8,7 @@ import numpy as np
 from nanlearn.errors import require
 from nanlearn.impute.base import NumericImputer
 from nanlearn.impute.cmeans import CMeans, memberships
+from nanlearn.masking.mask import hide_for_tuning
 from nanlearn.runtime.threads import thread_map
 from nanlearn.table.part import require_array
 from nanlearn.table.sampling import sample_positions
@@ -20,7 +21,6 @@ FUZZINESS = (1.25, 1.5, 2.0, 3.0)
 _TUNING_ROWS = 2_000
 _TUNING_COLUMNS = 500
 _TUNING_TOLERANCE = 1e-2
-_HIDDEN_SHARE = 0.1
 
 
 class FCMImputer(NumericImputer):
@@ -118,10 +118,7 @@ class FCMImputer(NumericImputer):
         # Columns that carry the distances come first, and the rest in a random order.
         columns = np.lexsort((rng.random(len(weights)), -weights))[:_TUNING_COLUMNS]
         truth = design[np.ix_(sample_positions(len(design), _TUNING_ROWS), columns)]
-        # A category's indicators are hidden together, or they would give each other away.
-        owners, owner = np.unique(self.design_.column[columns], return_inverse=True)
-        hidden = (rng.random((len(truth), len(owners))) < _HIDDEN_SHARE)[:, owner]
-        hidden &= ~np.isnan(truth)
+        hidden = hide_for_tuning(truth, self.design_.column[columns], rng)
         holey, weights = np.where(hidden, np.nan, truth), weights[columns]
         tol = max(self.tol, _TUNING_TOLERANCE)
 

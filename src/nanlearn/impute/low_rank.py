@@ -7,6 +7,7 @@ from sklearn.base import clone
 from sklearn.utils.extmath import randomized_svd
 
 from nanlearn.impute.base import NumericImputer
+from nanlearn.masking.mask import hide_for_tuning
 from nanlearn.table.sampling import covering_rows
 from nanlearn.table.schema import Floats
 from nanlearn.table.settings import number, one_of, whole
@@ -61,9 +62,7 @@ class LowRankImputer(NumericImputer):
         columns = np.sort(rng.permutation(design.shape[1])[:_TRIAL_COLUMNS])
         rows = rng.permutation(len(design))[: min(_TRIAL_ROWS, _TRIAL_CELLS // len(columns))]
         truth = design[np.ix_(rows, columns)]
-        # A category's indicators are hidden together, or they would give each other away.
-        owners = np.unique(self.design_.column[columns], return_inverse=True)[1]
-        hidden = (rng.random(truth.shape) < 0.1)[:, owners] & (truth == truth)
+        hidden = hide_for_tuning(truth, self.design_.column[columns], rng)
         holey, trial = np.where(hidden, np.nan, truth), clone(self)
         best, least = 1, np.inf
         for tried, rank in enumerate(self._ranks):

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from nanlearn.errors import require
+from nanlearn.impute.clustered import nearest_centres
 from nanlearn.impute.gaussian import Gaussians, fit_gaussian
 from nanlearn.impute.warp import Warp
 from nanlearn.runtime.threads import thread_map
@@ -43,8 +44,7 @@ def _seed(filled: Floats, whole: Gaussians, size: int, rng: np.random.Generator)
     """Components at the centres that a few rounds of k-means find."""
     centres, counts = filled[rng.choice(len(filled), size, replace=False)], np.zeros(size)
     for _ in range(3):
-        nearest = ((centres**2).sum(axis=1) - 2 * filled @ centres.T).argmin(axis=1)
-        members = np.eye(size)[nearest]
+        members = np.eye(size)[nearest_centres(filled, centres)]
         counts = members.sum(axis=0) + 1
         centres = members.T @ filled / counts[:, None]
     return Gaussians(counts / counts.sum(), centres, np.repeat(whole.covariances, size, axis=0))

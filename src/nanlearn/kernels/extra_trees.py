@@ -11,7 +11,7 @@ _index = np.uint64
 
 
 @kernel
-def _uniform(state: Any) -> float:
+def uniform(state: Any) -> float:
     """The next number in [0, 1) of Knuth's 64-bit linear congruential generator."""
     state[0] = state[0] * np.uint64(6364136223846793005) + np.uint64(1442695040888963407)
     return (state[0] >> np.uint64(11)) / 2.0**53
@@ -61,7 +61,7 @@ def grow_extra_tree(
             squares += counts[node, k] ** 2
         best, tried = -1.0, 0
         for drawn in range(width):
-            pick = drawn + int(_uniform(state) * (width - drawn))
+            pick = drawn + int(uniform(state) * (width - drawn))
             j = order[pick]
             order[pick], order[drawn] = order[drawn], j
             low = high = columns[j, rows[start]]
@@ -71,7 +71,7 @@ def grow_extra_tree(
                 high = cell if cell > high else high
             if low == high:
                 continue
-            cut = np.float32(low + _uniform(state) * (high - low))
+            cut = np.float32(low + uniform(state) * (high - low))
             cut = cut if cut < high else low
             for k in range(n_classes):
                 left[k] = 0.0

@@ -92,5 +92,5 @@ def split_rows(
                 continue
             waiting[depth, 0], waiting[depth, 1] = children[node, 1], low
             waiting[depth, 2], waiting[depth, 3] = stop, half
-            depth += low < stop
+            depth += 1 if low < stop else 0
             node, stop = _index(children[node, 0]), low

@@ -69,6 +69,15 @@ def draw_mask(
     return mask
 
 
+def hide_for_tuning(design: Floats, owners: Ints, rng: np.random.Generator) -> Mask:
+    """About a tenth of the observed cells of design columns, which stem from columns `owners`.
+
+    A category's indicators are hidden together, or they would give each other away.
+    """
+    distinct, owner = np.unique(owners, return_inverse=True)
+    return (rng.random((len(design), len(distinct))) < 0.1)[:, owner] & (design == design)
+
+
 def _own_scores(table: Table, rng: np.random.Generator) -> Floats:
     """Each cell's standardised value, 0 for a hole. Unordered levels are scored at random."""
     values, schema = table.values.copy(), table.schema

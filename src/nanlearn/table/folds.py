@@ -9,7 +9,7 @@ from nanlearn.table.target import Target
 
 def count_units(target: Target) -> int:
     """How many independent units there are to split: groups, or else rows."""
-    return len(target) if target.groups is None else len(np.unique(target.groups))
+    return target.n_groups or len(target)
 
 
 def make_folds(target: Target, n_folds: int, seed: int) -> list[tuple[Ints, Ints]]:

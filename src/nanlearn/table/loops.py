@@ -64,6 +64,7 @@ def collapse_rows(
             if n_levels[j]:
                 for d in range(np.uint64(starts[j] + 1), np.uint64(starts[j + 1])):
                     share = design[i, d] * scale[d] + centre[d]
-                    likeliest, best = d if share > best else likeliest, max(best, share)
+                    likeliest = np.uint64(d) if share > best else likeliest
+                    best = max(best, share)
                 best = float(best > 0.5 if n_levels[j] == 2 else level[likeliest])
             values[i, j] = best

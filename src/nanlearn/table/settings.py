@@ -73,3 +73,9 @@ def draw_seed(random_state: Any) -> int:
     if isinstance(random_state, np.random.RandomState):
         return int(random_state.randint(2**31 - 1))
     return int(np.random.default_rng(random_state).integers(2**31 - 1))
+
+
+def reported_seed(random_state: Any) -> int:
+    """The seed that a result reports, and that repeats it: the user's own, if it is a number."""
+    SEED.check(random_state, "random_state")
+    return int(random_state) if isinstance(random_state, Integral) else draw_seed(random_state)

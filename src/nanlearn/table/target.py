@@ -8,7 +8,7 @@ from sklearn.utils.validation import column_or_1d
 
 from nanlearn.errors import InputError, warn
 from nanlearn.table.array_source import factorize_cells
-from nanlearn.table.schema import Floats, Ints, Mask, Table
+from nanlearn.table.schema import Floats, Ints, Mask, Table, level_text
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,6 +31,16 @@ class Target:
     def n_classes(self) -> int:
         """How many classes there are."""
         return len(self.classes)
+
+    @property
+    def n_groups(self) -> int | None:
+        """How many groups there are, if the rows have groups."""
+        return None if self.groups is None else len(np.unique(self.groups))
+
+    def class_counts(self) -> dict[str, int]:
+        """How many rows each class has, by its label as text. Every row must have one."""
+        counts = np.bincount(self.codes, minlength=self.n_classes).tolist()
+        return dict(zip(map(level_text, self.classes.tolist()), counts, strict=True))
 
     def take(self, rows: Any) -> "Target":
         """These rows."""

@@ -80,8 +80,11 @@ def choose_step(losses: Floats, rows: int) -> tuple[int, bool]:
 def predict(blend: Blend, values: Floats, rows: Ints, n_jobs: int | None) -> Floats:
     """A blend's probabilities for these rows of an encoded table."""
     columns = blend.features.columns
-    parts = blocks(len(rows), _BLOCK_ROWS)
-    return np.vstack(thread_map(lambda b: blend(values[rows[b, None], columns]), parts, n_jobs))
+
+    def predict_block(block: slice) -> Floats:
+        return blend(values.take(rows[block], axis=0).take(columns, axis=1))
+
+    return np.vstack(thread_map(predict_block, blocks(len(rows), _BLOCK_ROWS), n_jobs))
 
 
 class _Fold:

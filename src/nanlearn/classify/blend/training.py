@@ -1,5 +1,6 @@
 """Some rows of a table, with features that were learned from those rows alone."""
 
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -9,7 +10,9 @@ from nanlearn.classify.blend.features import Features
 from nanlearn.classify.blend.level_effects import LevelEffects
 from nanlearn.classify.blend.sampling import sample_rows
 from nanlearn.classify.blend.screening import Squash, screen
+from nanlearn.impute.bins import bin_edges
 from nanlearn.impute.gaussian import fit_gaussian
+from nanlearn.kernels.boosting import HOLE
 from nanlearn.runtime.threads import blocks
 from nanlearn.table.design import Design
 from nanlearn.table.schema import Floats, Ints, Schema, Table
@@ -24,6 +27,7 @@ _FEW_LEVELS = 8
 _FAMILIAR_HOLES = 8
 _MOST_LINKED, _GAUSSIAN_WORK, _GAUSSIAN_STEPS = 300, 1 << 26, 4
 _SCOUT_TREES, _SCOUT_ROWS = 30, 4000
+_BINS_WHEN_WIDE = 31
 _BLOCK_CELLS = 1 << 18
 
 
@@ -90,6 +94,18 @@ class Training:
         if len(rows) == len(self) <= _SAMPLE_ROWS:
             self._whole = dense
         return dense, target
+
+    @cached_property
+    def binned(self) -> tuple[Floats, Any]:
+        """Each `holey` column's edges, padded with infinities, and how many each cell exceeds."""
+        width = self.holey.shape[1]
+        most = _BINS_WHEN_WIDE if width > max(100, self.table_rows // 4) else HOLE
+        edges, bins = np.full((width, HOLE), np.inf), np.empty((width, len(self)), np.uint8)
+        for j, cells in enumerate(self.holey.T.astype(np.float64, order="C")):
+            cuts = bin_edges(cells, most)
+            edges[j, : len(cuts)] = cuts
+            bins[j] = np.where(cells == cells, np.searchsorted(cuts, cells), HOLE)
+        return edges, bins
 
     def scales(self, power: float) -> Floats:
         """Factors that stress relevant dense columns, and bring their total variance to 1."""

@@ -9,9 +9,11 @@ import numpy as np
 from nanlearn.classify.blend.extra_trees import grow_extra_trees
 from nanlearn.classify.blend.features import Views
 from nanlearn.classify.blend.sampling import class_prior, row_weights
+from nanlearn.classify.blend.short_booster import ShortBooster
 from nanlearn.classify.blend.training import Training
 from nanlearn.classify.booster import Booster
 from nanlearn.classify.tree_sum import TreeSum
+from nanlearn.kernels.boosting import Boosting
 from nanlearn.table.part import Part
 from nanlearn.table.schema import Floats
 
@@ -23,7 +25,7 @@ _PRUNINGS = ((32, 0.03), (12, 0.03), (5, 0.02), (0, 0.01), (0, 0.002))
 _MOST_TREES, _MOST_WORK = 2500, 1.5e10
 _FEWEST_ROUNDS, _ROUNDS, _ROUNDS_WHEN_TALL = 20, 320, 640
 _ROWS_A_TREE, _COLUMNS_A_TREE = 400_000, 60
-_THREADED_CELLS = 1_000_000
+_SHORT = 100_000  # Up to this many rows our own booster is the quicker.
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,42 +74,52 @@ def affordable_rounds(rows: int, columns: int, n_classes: int) -> int:
     return min(int(rounds), wanted) if rounds >= _FEWEST_ROUNDS else 0
 
 
-def _boost(training: Training, settings: dict[str, Any]) -> Iterator[Boosted]:
-    rows, target, width = training.table_rows, training.target, training.holey.shape[1]
-    most = affordable_rounds(rows, training.table_columns, target.n_classes)
-    settings |= {
-        # A long table that is short of rounds makes up for them with larger steps.
-        "learning_rate": min(0.3, max(0.09, (30 if rows > _TALL else 6) / most)),
-        "num_leaves": min(127, max(8, round(1.2 * rows ** (1 / 3)))),
-        "min_data_in_leaf": min(100, max(2, rows // 2000)),
+def _lightgbm(training: Training, how: Boosting) -> Booster:
+    target, width = training.target, training.holey.shape[1]
+    settings = {
+        "learning_rate": how.rate,
+        "num_leaves": how.leaves,
+        "extra_trees": how.random_cuts,
+        "min_data_in_leaf": round(how.min_rows),
+        "min_sum_hessian_in_leaf": how.min_hessian,
+        "lambda_l2": how.penalty,
+        "path_smooth": how.smoothing,
         "min_data_in_bin": 1,
-        "feature_fraction": min(1.0, max(_COLUMNS_A_TREE / width, 0.1)),
-        "bagging_fraction": 0.8 if len(training) > 2 else 1.0,
-        "bagging_freq": 1 if training.holey.size < _THREADED_CELLS else 0,
-        "max_bin": 31 if width > max(100, rows // 4) else 255,
+        # Sampling columns for a whole tree saves LightGBM time, as sampling for a node does not.
+        "feature_fraction": min(1.0, max(_COLUMNS_A_TREE / 2 / width, 0.1)),
+        "bagging_fraction": min(1.0, _ROWS_A_TREE / training.table_rows),
+        "bagging_freq": 5,
         "seed": training.seed,
-        "num_threads": training.threads if training.holey.size > _THREADED_CELLS else 1,
+        "num_threads": training.threads,
     }
-    if rows > _ROWS_A_TREE:
-        # Sampling for a whole tree saves time, as sampling for each node does not.
-        settings |= {
-            "bagging_fraction": _ROWS_A_TREE / rows,
-            "bagging_freq": 5,
-            "feature_fraction": min(1.0, max(_COLUMNS_A_TREE / 2 / width, 0.1)),
-            "feature_fraction_bynode": 1.0,
-        }
-    booster = Booster(training.holey, target.codes, row_weights(target), target.n_classes, settings)
+    return Booster(training.holey, target.codes, row_weights(target), target.n_classes, settings)
+
+
+def _boost(training: Training, tried: float, **style: Any) -> Iterator[Boosted]:
+    rows, width = training.table_rows, training.holey.shape[1]
+    most = affordable_rounds(rows, training.table_columns, training.target.n_classes)
+    how = Boosting(
+        # A long table that is short of rounds makes up for them with larger steps.
+        rate=min(0.3, max(0.09, 30 / most) if rows > _TALL else max(0.065, 5 / most)),
+        leaves=min(127, max(8, round(1.2 * rows ** (1 / 3)))),
+        share=0.75 if len(training) > 2 else 1.0,
+        tries=max(1, round(tried * min(width, max(_COLUMNS_A_TREE, width / 10)))),
+        min_rows=float(min(100, max(2, rows // 2000))),
+        **style,
+    )
+    booster = ShortBooster(training, how) if rows <= _SHORT else _lightgbm(training, how)
     for rounds in most / np.sqrt(2) ** np.arange(int(2 * np.log2(most / 9)), -1, -1):
         yield Boosted(booster.grow_to(round(rounds)))
 
 
 def boosting(training: Training) -> Iterator[Boosted]:
-    """LightGBM with the best cuts, which finds sharp thresholds."""
+    """Boosting with the best cuts, which finds sharp thresholds."""
     penalty = max(0.3, training.table_rows / 10_000)
-    settings = {"lambda_l2": penalty, "path_smooth": 3, "min_sum_hessian_in_leaf": 0.05}
-    return _boost(training, settings | {"feature_fraction_bynode": 0.5})
+    return _boost(
+        training, 0.5, random_cuts=False, penalty=penalty, smoothing=3.0, min_hessian=0.05
+    )
 
 
 def random_boosting(training: Training) -> Iterator[Boosted]:
-    """LightGBM with random cuts, which overfits few rows less."""
-    return _boost(training, {"extra_trees": True, "lambda_l2": 1, "feature_fraction_bynode": 0.7})
+    """Boosting with random cuts, which overfits few rows less."""
+    return _boost(training, 0.4, random_cuts=True, penalty=0.3, smoothing=5.0, min_hessian=1e-3)

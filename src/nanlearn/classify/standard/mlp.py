@@ -11,6 +11,7 @@ from sklearn.exceptions import ConvergenceWarning
 from nanlearn.classify.base import WeightedClassifier
 from nanlearn.classify.standard.base import StandardClassifier
 from nanlearn.classify.weighting import log_proba
+from nanlearn.runtime.pools import one_blas_thread
 from nanlearn.table.schema import Floats
 from nanlearn.table.settings import Rule, draw_seed, number, one_of, whole
 from nanlearn.table.target import Target
@@ -21,6 +22,7 @@ _ACTIVATIONS: dict[str, Any] = {
     "logistic": expit,
     "identity": np.asarray,
 }
+_INTERRUPTED = "Training interrupted"
 _LAYERS = Rule(
     lambda sizes: isinstance(sizes, list | tuple) and all(map(whole(1).accepts, sizes)),
     "a list of them",
@@ -98,13 +100,19 @@ class MLPClassifier(StandardClassifier, WeightedClassifier):
         self.categorical = categorical
         self.random_state = random_state
 
+    @one_blas_thread()
     def _fit_design(self, design: Floats, target: Target) -> None:
         seed = draw_seed(self.random_state)
         model = neural_network.MLPClassifier(random_state=seed, **self._settings())
         with warnings.catch_warnings():
             # On a small table the limit on passes is what stops the network from overfitting.
             warnings.simplefilter("ignore", ConvergenceWarning)
-            model.fit(design, target.codes, target.weights)
+            # scikit-learn answers Ctrl-C with this warning and a half-trained model.
+            warnings.filterwarnings("error", _INTERRUPTED)
+            try:
+                model.fit(design, target.codes, target.weights)
+            except UserWarning as warning:
+                raise (KeyboardInterrupt if _INTERRUPTED in str(warning) else warning) from None
         self.coefs_, self.intercepts_, self.n_iter_ = model.coefs_, model.intercepts_, model.n_iter_
 
     def _predict_design(self, design: Floats) -> Floats:
