@@ -49,11 +49,11 @@ def duration(seconds: float) -> str:
 def timed(work: Callable[[], Any], budget: float = 1.5) -> tuple[float, Any]:
     """The median time of `work`, and its result.
 
-    It repeats until `budget` seconds have passed, and then drops the first, cold run. Work that
-    takes longer than that runs once, so warm it on a small input first.
+    It repeats for `budget` seconds, and up to four times within a second, and then drops the first,
+    cold run. Longer work runs once, so warm it on a small input first.
     """
     times: list[float] = []
-    while sum(times) < budget:
+    while sum(times) < budget or (len(times) < 4 and sum(times) < 1):
         start = time.perf_counter()
         result = work()
         times.append(time.perf_counter() - start)
@@ -99,6 +99,8 @@ def hidden_rmse(full: Any, holey: Any, filled: Any) -> float:
     return float(np.sqrt(np.mean(errors[np.isnan(holey)] ** 2)))
 
 
-def run_program(*command: str | Path) -> str:
+def run_program(*command: str | Path, timeout: float | None = None) -> str:
     """Run an outside program and return what it printed."""
-    return subprocess.run(command, check=True, capture_output=True, text=True).stdout
+    return subprocess.run(
+        command, check=True, capture_output=True, text=True, timeout=timeout
+    ).stdout

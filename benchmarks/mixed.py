@@ -3,7 +3,23 @@
 import numpy as np
 import pandas as pd
 
-from benchmarks.harness import synthetic
+from benchmarks.harness import Setup, synthetic
+
+# Rows, numbers and categories.
+SHAPES = {
+    "small": (300, 9, 3),
+    "tall": (20_000, 9, 3),
+    "wide": (80, 2_000, 0),
+    "categories": (1_000, 2, 18),
+}
+
+
+def shapes(setup: Setup) -> dict[str, tuple[int, int, int]]:
+    """`SHAPES`, cut down for a quick run."""
+    return {
+        name: (setup.size(rows, min(rows, 300)), setup.size(numbers, min(numbers, 40)), categories)
+        for name, (rows, numbers, categories) in SHAPES.items()
+    }
 
 
 def mixed_table(

@@ -17,7 +17,10 @@ import java.io.*;
 import java.util.*;
 import java.util.concurrent.Callable;
 import weka.attributeSelection.*;
-import weka.classifiers.trees.J48;
+import weka.classifiers.Classifier;
+import weka.classifiers.trees.*;
+import weka.filters.Filter;
+import weka.filters.supervised.attribute.Discretize;
 import weka.core.Instances;
 
 public class Timer {
@@ -28,14 +31,23 @@ public class Timer {
   }
 
   static Object work(String task, Instances rows) throws Exception {
-    if (task.equals("j48")) {
-      J48 tree = new J48();
+    if (task.equals("j48") || task.equals("random-tree")) {
+      Classifier tree = task.equals("j48") ? new J48() : new RandomTree();
       tree.buildClassifier(rows);
       return tree;
     }
+    if (task.equals("mdlp")) {
+      Discretize filter = new Discretize();
+      filter.setInputFormat(rows);
+      return Filter.useFilter(rows, filter);
+    }
     CfsSubsetEval merit = new CfsSubsetEval();
     merit.buildEvaluator(rows);
-    return merit.postProcess(new BestFirst().search(merit, rows));
+    GeneticSearch genetic = new GeneticSearch();
+    genetic.setPopulationSize(50);
+    genetic.setMaxGenerations(100);
+    ASSearch search = task.equals("cfs") ? new BestFirst() : genetic;
+    return merit.postProcess(search.search(merit, rows));
   }
 
   static Object result;
@@ -61,11 +73,11 @@ public class Timer {
       Instances rows = read(arguments[at]);
       List<Double> times = repeat(() -> work(task, rows), budget);
       StringBuilder line = new StringBuilder("" + times.get((times.size() - 1) / 2));
-      if (result instanceof J48) {
+      if (result instanceof J48 && at + 1 < arguments.length) {
         Instances test = read(arguments[++at]);
         for (int row = 0; row < test.numInstances(); row++)
           line.append(" " + (int) ((J48) result).classifyInstance(test.instance(row)));
-      } else {
+      } else if (result instanceof int[]) {
         for (int column : (int[]) result) line.append(" " + column);
       }
       System.out.println(line);
@@ -92,13 +104,17 @@ def _write_arff(path: Path, features: pd.DataFrame, labels: pd.Series) -> None:
 
 
 def run_weka(
-    task: str, tables: list[tuple[pd.DataFrame, pd.Series]], budget: float
+    task: str,
+    tables: list[tuple[pd.DataFrame, pd.Series]],
+    budget: float,
+    timeout: float | None = None,
 ) -> list[tuple[float, list[int]]]:
     """The median time of a task at Weka's defaults on each table, and its answer.
 
     "j48" takes training and test tables in turn, and answers with the predicted class codes.
-    "cfs" answers with the selected columns. The JVM first warms up on the start of the first
-    table for `budget` seconds, and each task is then repeated for as long.
+    "cfs" and "cfs-ga" answer with the selected columns; "mdlp" and "random-tree" with nothing.
+    The JVM first warms up on the start of the first table for `budget` seconds, and each task is
+    then repeated for as long. The genetic search has our population and generations.
     """
     with tempfile.TemporaryDirectory() as folder:
         program = Path(folder, "Timer.java")
@@ -106,6 +122,7 @@ def run_weka(
         paths = [Path(folder, f"{number}.arff") for number in range(len(tables))]
         for path, table in zip(paths, tables, strict=True):
             _write_arff(path, *table)
-        output = run_program("java", "-Xmx4g", "-cp", JAR, program, task, str(budget), *paths)
+        java = "java", "-Xmx4g", "-cp", JAR, program
+        output = run_program(*java, task, str(budget), *paths, timeout=timeout)
     answers = [line.split() for line in output.splitlines()]
     return [(float(seconds), list(map(int, answer))) for seconds, *answer in answers]

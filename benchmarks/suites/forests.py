@@ -7,10 +7,7 @@ from typing import Any
 import nanlearn
 from benchmarks.harness import Section, Setup, duration, hidden_rmse, speed_row, synthetic, timed
 from benchmarks.peers.forests import mice_forest, scikit_learn_chain
-from benchmarks.peers.r import impute_in_r
-
-_AMELIA = "amelia(X, m = 1, boot.type = 'none', p2s = 0)$imputations[[1]]"
-_MICE = "complete(mice(X, m = 1, maxit = 5, method = 'cart', printFlag = FALSE))"
+from benchmarks.peers.r import AMELIA, MICE, impute_in_r
 
 
 def ours(imputer: Any, holey: Any) -> tuple[float, Any]:
@@ -23,8 +20,8 @@ def speed(setup: Setup) -> Section:
     full, holey, _ = synthetic(setup.size(5_000, 300), setup.size(20, 4))
     chain = "a chain of scikit-learn forests", timed(lambda: scikit_learn_chain(holey), 1e-9)
     lightgbm = "miceforest", timed(lambda: mice_forest(holey), 1e-9)
-    mice = "R mice, cart", impute_in_r("mice", _MICE, holey)
-    amelia = "R Amelia", impute_in_r("Amelia", _AMELIA, holey)
+    mice = "R mice, cart", impute_in_r("mice", MICE.format(m=1, sweeps=5, method="cart"), holey)
+    amelia = "R Amelia", impute_in_r("Amelia", AMELIA, holey)
     forest = "ForestImputer", ours(nanlearn.ForestImputer(random_state=0), holey)
     pairs = [
         (forest, chain, 20),

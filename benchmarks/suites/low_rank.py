@@ -4,11 +4,8 @@ from typing import Any
 
 from benchmarks.harness import Section, Setup, hidden_rmse, speed_row, synthetic, timed
 from benchmarks.memory import size_row
-from benchmarks.peers.r import impute_in_r
+from benchmarks.peers.r import LLS, PCA, impute_in_r
 from nanlearn import LLSImputer, NLPCAImputer, PPCAImputer, SVDImputer
-
-_PCA = 'completeObs(pca(X, method = "{}", nPcs = 2))'
-_LLS = "completeObs(llsImpute(X, k = 10, center = TRUE, allVariables = TRUE))"
 
 
 def _row(imputer: Any, code: str, rows: int, columns: int) -> dict[str, Any]:
@@ -24,10 +21,15 @@ def _row(imputer: Any, code: str, rows: int, columns: int) -> dict[str, Any]:
 def run(setup: Setup) -> list[Section]:
     rows = setup.size(20_000, 300)
     speeds = [
-        _row(PPCAImputer(2), _PCA.format("ppca"), rows, 30),
-        _row(SVDImputer(2), _PCA.format("svdImpute"), rows, 30),
-        _row(LLSImputer(max_iter=100), _LLS, rows, 30),
-        _row(NLPCAImputer(2, random_state=0), _PCA.format("nlpca"), setup.size(60, 6), 10),
+        _row(PPCAImputer(2), PCA.format(method="ppca", rank=2), rows, 30),
+        _row(SVDImputer(2), PCA.format(method="svdImpute", rank=2), rows, 30),
+        _row(LLSImputer(max_iter=100), LLS, rows, 30),
+        _row(
+            NLPCAImputer(2, random_state=0),
+            PCA.format(method="nlpca", rank=2),
+            setup.size(60, 6),
+            10,
+        ),
     ]
     sizes = [
         size_row(imputer, 150, setup.size(55_000, 200), most_gb=2, most_seconds=60)

@@ -1,149 +1,96 @@
-"""Every registered estimator and every command, on tables of four shapes."""
+"""Every registered estimator beside its peer, on tables of four shapes."""
 
-import tempfile
-from contextlib import suppress
 from functools import partial
-from pathlib import Path
 from typing import Any
 
-import polars as pl
-
-from benchmarks.commands import run_command
+from benchmarks.estimators import applier, build, interfaces, learner, title
 from benchmarks.harness import Section, Setup, duration, timed
-from benchmarks.mixed import mixed_table
+from benchmarks.mixed import SHAPES, mixed_table, shapes
+from benchmarks.peers.rivals import BUDGET, RIVALS, Task, Times
 from nanlearn import InputError, registry
-from nanlearn.table.encode import encode
-from nanlearn.table.estimator import seeded
 
-# Rows, numbers and categories.
-SHAPES = {
-    "small": (300, 9, 3),
-    "tall": (20_000, 9, 3),
-    "wide": (80, 2_000, 0),
-    "categories": (1_000, 2, 18),
-}
-_BUDGET = 0.05
+_LEAST_PATIENCE = 3.0
 
 
-def _inputs(rows: int, numbers: int, categories: int) -> tuple[dict[str, Any], Any, list[int]]:
-    frame, labels = mixed_table(rows, numbers, categories, seed=7)
-    inputs = {"array": encode(frame).table.values, "pandas": frame, "polars": pl.from_pandas(frame)}
-    return inputs, labels, list(range(numbers, numbers + categories))
+def _ours(entry: registry.Entry, X: Any, y: Any, new: Any) -> tuple[Times, Any]:
+    """For each kind of work, the slowest interface's time. Also a fitted model."""
+    times: Times = {}
+    for (interface, rows), batch in zip(
+        interfaces(X).items(), interfaces(new).values(), strict=True
+    ):
+        model = build(entry, X, interface)
+        work = {"fit": partial(learner(model), rows, y)}
+        if apply := applier(model):
+            work |= {"batch": partial(apply, batch), "row": partial(apply, batch[:1])}
+        for name, call in work.items():
+            times[name] = max(times.get(name, 0.0), timed(call, BUDGET)[0])
+    return times, model
 
 
-def _seconds(work: Any) -> float:
-    return timed(work, _BUDGET)[0]
+def _cell(ours: float, theirs: float | None, stopped: bool) -> str:
+    if theirs is None:
+        return duration(ours)
+    ratio = theirs / ours
+    text = ">" * stopped + (f"{ratio:.1f}x" if ratio < 10 else f"{ratio:,.0f}x")
+    return f"{duration(ours)}, " + (f"**{text}**" if ratio < 1 else text)
 
 
-def _fit(entry: registry.Entry, data: Any, labels: Any, coded: list[int] | None = None) -> Any:
-    estimator = seeded(entry.build(), 0).set_params(categorical=coded)
-    return timed(partial(estimator.fit, data, labels), _BUDGET)
+def _rows(entry: registry.Entry, tables: dict[str, Any]) -> tuple[dict[str, dict], list[bool]]:
+    """The entry's row for each kind of work, and whether each cell with a peer is ahead."""
+    peer, rival = RIVALS.get(f"{entry.family} {entry.name}", ("", None))
+    rows: dict[str, dict] = {}
+    ahead = []
+    for shape, (X, y, new) in tables.items():
+        try:
+            ours, model = _ours(entry, X, y, new)
+        except InputError:
+            rows.setdefault("fit", {})[shape] = "refused"
+            continue
+        limit = max(_LEAST_PATIENCE, 2 * ours["fit"])
+        theirs = rival(Task(X, y, new, model, limit)) if rival else {}
+        if stopped := "stopped" in theirs:
+            theirs["fit"] = theirs["stopped"]
+        for work, seconds in ours.items():
+            rows.setdefault(work, {})[shape] = _cell(seconds, theirs.get(work), stopped)
+            ahead += [seconds <= theirs[work]] if work in theirs else []
+    rows["fit"] = {"Peer": peer} | rows["fit"]
+    return {work: {"Estimator": title(entry)} | row for work, row in rows.items()}, ahead
 
 
-def _cell(
-    entry: registry.Entry, inputs: dict[str, Any], labels: Any, coded: list[int]
-) -> dict[str, Any]:
-    """Times from an array, and the slowest frame's extra time as a share of its own."""
-    fit, model = _fit(entry, inputs["array"], labels, coded)
-    if entry.family == "resample":
-        return {"fit": fit}
-    times: dict[str, Any] = {"fit": fit}
-    # A model fitted on a frame takes all three kinds, but an array must then hold its levels.
-    framed = _fit(entry, inputs["pandas"], labels)[1] if coded else model
-    for kind, data in inputs.items():
-        fitted = model if kind == "array" else framed
-        apply = fitted.predict_proba if entry.family == "classify" else fitted.transform
-        times[kind] = _seconds(partial(apply, data)), _seconds(partial(apply, data[:1]))
-    return times
-
-
-def _estimators(shapes: dict[str, tuple[int, int, int]]) -> list[Section]:
-    tables = {name: _inputs(*shape) for name, shape in shapes.items()}
-    tenth = _inputs(shapes["tall"][0] // 10, *shapes["tall"][1:])
-    fits, uses = [], []
-    for entry in registry.ENTRIES:
-        name = {"Estimator": f"{entry.family} `{entry.name}`"}
-        fit_row, use_row = dict(name), dict(name)
-        with suppress(InputError):  # This only loads the kernels.
-            _fit(entry, tenth[0]["array"][:100], tenth[1][:100], tenth[2])
-        for shape, table in tables.items():
-            try:
-                times = _cell(entry, *table)
-            except InputError:
-                fit_row[shape] = "refused"
-                continue
-            fit_row[shape] = duration(times["fit"])
-            if shape == "tall":
-                with suppress(InputError):
-                    growth = times["fit"] / _fit(entry, tenth[0]["array"], *tenth[1:])[0]
-                    fit_row["10x rows"] = f"{growth:.1f}x"
-            if "array" in times:
-                use_row[shape] = " / ".join(duration(times[kind][0]) for kind in table[0])
-                if shape == "small":
-                    use_row["one row"] = " / ".join(duration(times[kind][1]) for kind in table[0])
-        fits.append(fit_row)
-        uses += [use_row] * (len(use_row) > 1)
+def run(setup: Setup, entries: Any = registry.ENTRIES) -> list[Section]:
+    tables = {}
+    for name, (rows, *widths) in shapes(setup).items():
+        X, y = mixed_table(2 * rows, *widths, seed=11)
+        tables[name] = X[:rows].copy(), y[:rows], X[rows:].copy()
+    by_work: dict[str, list[dict]] = {"fit": [], "batch": [], "row": []}
+    ahead = []
+    for entry in entries:
+        _ours(entry, *tables["small"])  # Loads the kernels.
+        rows, cells = _rows(entry, tables)
+        ahead += cells
+        for work, row in rows.items():
+            by_work[work].append(row)
     sizes = "; ".join(
-        f"{name}, {r:,} rows of {n:,} numbers and {c} categories"
-        for name, (r, n, c) in shapes.items()
+        f"*{name}*, {rows:,} rows of {numbers:,} numbers and {categories} categories"
+        for name, (rows, numbers, categories) in SHAPES.items()
+    )
+    method = (
+        f"Synthetic tables with 20% holes: {sizes}. Each estimator runs at its defaults, warm, "
+        "from an array, a pandas frame and a polars frame. A cell has the slowest of the three, "
+        "and how many times as long the peer takes; bold where the peer is quicker. nanlearn is "
+        f"ahead in {sum(ahead)} of the {len(ahead)} cells of these three tables that have a peer. Steps "
+        "are timed with their output (`fit_transform` or `fit_resample`). scikit-learn's times "
+        "include the encoding and filling that it needs. R and Weka are timed without their "
+        "start-up, files or encoding, and not on new rows. pcaMethods is given the rank that we "
+        "search for. `>` marks a peer that was stopped, after at least twice our time. "
+        "A method without a peer has no other public implementation that we could install."
     )
     return [
-        Section(
-            "Every estimator: fitting",
-            f"Default settings, warm, from an array with 20% holes. The tables: {sizes}. "
-            '"10x rows" is the time on the tall table over that on a tenth of it.',
-            fits,
-        ),
+        Section("Every estimator: fitting", method, by_work["fit"]),
         Section(
             "Every estimator: new rows",
-            "`transform` or `predict_proba` on the same tables, from an array / pandas / polars.",
-            uses,
+            "`predict_proba` or `transform` on as many new rows, from the same runs.",
+            by_work["batch"],
         ),
+        Section("Every estimator: one row", "From the same runs.", by_work["row"]),
     ]
-
-
-def _commands(shapes: dict[str, tuple[int, int, int]]) -> Section:
-    rows: dict[str, dict[str, str]] = {}
-    with tempfile.TemporaryDirectory() as name:
-        file, out, model, imputer = (Path(name, n) for n in ("in.csv", "out.csv", "m", "i"))
-        target = [file, "--target", "label"]
-        lines = {
-            "inspect": ["inspect", *target],
-            "ampute": ["ampute", *target, "--rate", 0.1, "-o", out],
-            "impute": ["impute", *target, "-o", out, "--save", imputer],
-            "impute --model": ["impute", file, "--model", imputer, "-o", out],
-            "train": ["train", *target, "-o", model],
-            "predict": ["predict", model, file, "-o", out],
-            "score": ["score", model, file],
-            "compare": ["compare", *target, "--pipeline", "mice,c45", "--pipeline", "logistic"],
-            "compare-imputers": [
-                "compare-imputers",
-                *target,
-                "--method",
-                "mice",
-                "--method",
-                "svd",
-            ],
-        }
-        for shape in ("small", *shapes):  # The first pass warms up.
-            features, labels = mixed_table(*shapes[shape], seed=7)
-            features.assign(label=labels).to_csv(file, index=False)
-            for command, words in lines.items():
-                rows.setdefault(command, {"Command": f"`{command}`"})[shape] = duration(
-                    run_command(*words)
-                )
-    method = (
-        "The same tables as CSV, without start-up. Defaults, but `compare` runs `mice,c45` and "
-        "`logistic`, and `compare-imputers` runs `mice` and `svd`."
-    )
-    return Section("Every command", method, list(rows.values()))
-
-
-def run(setup: Setup) -> list[Section]:
-    shapes = SHAPES
-    if setup.quick:
-        shapes = {
-            name: (min(r, 1_000 if name == "tall" else 60), min(n, 40), c)
-            for name, (r, n, c) in SHAPES.items()
-        }
-    return [*_estimators(shapes), _commands(shapes)]

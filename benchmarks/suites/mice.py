@@ -4,10 +4,8 @@ from sklearn.experimental import enable_iterative_imputer  # noqa: F401
 from sklearn.impute import IterativeImputer
 
 from benchmarks.harness import Section, Setup, hidden_rmse, speed_row, synthetic, timed
-from benchmarks.peers.r import impute_in_r
+from benchmarks.peers.r import MICE, impute_in_r
 from nanlearn import MICEImputer, MultipleImputer
-
-_ONE_CHAIN = 'complete(mice(X, m = 1, maxit = 10, method = "pmm", printFlag = FALSE))'
 
 
 def run(setup: Setup) -> list[Section]:
@@ -24,7 +22,7 @@ def run(setup: Setup) -> list[Section]:
     work = f"MICEImputer, {shape}"
     rows = [speed_row(work, ours, "IterativeImputer", theirs, 50, quality(filled, peer))]
 
-    theirs, peer = impute_in_r("mice", _ONE_CHAIN, holey)
+    theirs, peer = impute_in_r("mice", MICE.format(m=1, sweeps=10, method="pmm"), holey)
     for draws, work in ((1, "one chain"), (setup.size(10, 2), "each of several chains")):
         imputer = MultipleImputer(n_draws=draws, random_state=0)
         ours, tables = timed(lambda imputer=imputer: imputer.fit_draws(holey))

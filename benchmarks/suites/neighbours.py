@@ -10,29 +10,9 @@ from sklearn.metrics import balanced_accuracy_score
 
 from benchmarks.harness import Section, Setup, hidden_rmse, speed_row, synthetic, timed
 from benchmarks.memory import size_row
-from benchmarks.peers.r import impute_in_r
+from benchmarks.peers.r import cmeans, impute_in_r
 from nanlearn import SMOTE, BKLImputer, FCMImputer, KNNImputer
 from nanlearn.impute.fcm import CLUSTER_COUNTS, FUZZINESS
-
-# e1071 takes no holes, so it clusters the mean-filled table. It tunes as we do, on 2,000 rows.
-_CMEANS = """
-fill <- function(X, centres, m) {{
-  holes <- is.na(X)
-  X[holes] <- colMeans(X, na.rm = TRUE)[col(X)[holes]]
-  fit <- cmeans(X, centres, m = m)
-  X[holes] <- (fit$membership %*% fit$centers)[holes]
-  X
-}}
-grid <- expand.grid(centres = c({counts}), m = c({fuzziness}))
-best <- 1
-if (nrow(grid) > 1) {{
-  truth <- X[sample(nrow(X), min(nrow(X), 2000)), ]
-  holey <- replace(truth, runif(length(truth)) < 0.1, NA)
-  error <- function(centres, m) sum((fill(holey, centres, m) - truth)^2, na.rm = TRUE)
-  best <- which.min(mapply(error, grid$centres, grid$m))
-}}
-fill(X, grid$centres[best], grid$m[best])
-"""
 
 
 def _shape(table: Any) -> str:
@@ -55,10 +35,7 @@ def _fcm_row(name: str, counts: Any, fuzziness: Any, full: Any, holey: Any) -> d
     imputer = FCMImputer(counts, fuzziness, random_state=0)
     imputer.fit_transform(holey[:100])
     ours, filled = timed(lambda: imputer.fit_transform(holey))
-    code = _CMEANS.format(
-        counts=", ".join(map(str, counts)), fuzziness=", ".join(map(str, fuzziness))
-    )
-    theirs, peer_filled = impute_in_r("e1071", code, holey)
+    theirs, peer_filled = impute_in_r("e1071", cmeans(counts, fuzziness), holey)
     quality = _errors(full, holey, filled, peer_filled)
     return speed_row(f"FCM, {name}, {_shape(full)}", ours, "e1071 cmeans", theirs, 10, quality)
 

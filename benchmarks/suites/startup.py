@@ -4,19 +4,29 @@ import os
 import subprocess
 import sys
 import tempfile
+import time
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
+from statistics import median
 
-from benchmarks.harness import Section, Setup, duration, timed
+from benchmarks.harness import Section, Setup, duration
 from benchmarks.mixed import mixed_table
+
+_IMPORTS = ("-c", "import sklearn.base, pandas, numba")
+_PAIRS = 7
 
 
 def _seconds(*words: object, cache: Path | None = None) -> float:
     command = [sys.executable, *map(str, words)]
     environment = os.environ | ({"NUMBA_CACHE_DIR": str(cache)} if cache else {})
-    return timed(
-        lambda: subprocess.run(command, env=environment, check=True, capture_output=True),
-        budget=0.01 if cache else 6,
-    )[0]
+    start = time.perf_counter()
+    subprocess.run(command, env=environment, check=True, capture_output=True)
+    return time.perf_counter() - start
+
+
+def _median(measure: Callable[[], float]) -> float:
+    return median(measure() for _ in range(_PAIRS))
 
 
 def _row(work: str, seconds: float, most: float | None = None) -> dict[str, str]:
@@ -25,10 +35,9 @@ def _row(work: str, seconds: float, most: float | None = None) -> dict[str, str]
 
 
 def run(setup: Setup) -> list[Section]:
-    imports = _seconds("-c", "import sklearn.base, pandas, numba")
     rows = [
-        _row("`nanlearn --help`", _seconds("-m", "nanlearn", "--help"), 0.3),
-        _row("importing scikit-learn, pandas and Numba", imports),
+        _row("`nanlearn --help`", _median(lambda: _seconds("-m", "nanlearn", "--help")), 0.3),
+        _row("importing scikit-learn, pandas and Numba", _median(lambda: _seconds(*_IMPORTS))),
     ]
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
@@ -37,10 +46,14 @@ def run(setup: Setup) -> list[Section]:
         for command, output in (("train", "model"), ("impute", "out.csv")):
             words = ["-m", "nanlearn", command, folder / "in.csv", "--target", "label"]
             words += ["-o", folder / output]
-            cold = _seconds(*words, cache=folder / command)
-            warm = _seconds(*words)
+            use = partial(_seconds, *words, cache=folder / command)
+            compiling = use() - use()
+            beyond = _median(lambda use=use: use() - _seconds(*_IMPORTS))
             most = 2 if command == "train" else None
-            rows.append(_row(f"a warm `{command}`, beyond those imports", warm - imports, most))
-            rows.append(_row(f"compiling, on the first `{command}`", cold - warm, 20))
-    method = "Whole processes, with default methods, on 1,000 rows of 15 numbers and 5 categories."
+            rows.append(_row(f"a warm `{command}`, beyond those imports", beyond, most))
+            rows.append(_row(f"compiling, on the first `{command}`", compiling, 20))
+    method = (
+        "Whole processes, with default methods, on 1,000 rows of 15 numbers and 5 categories. A "
+        f"warm time is the median of {_PAIRS} runs, each less a run of the imports just after it."
+    )
     return [Section("Start-up", method, rows)]

@@ -28,8 +28,9 @@ def _labels(levels: tuple[str, ...]) -> pl.Series:
 
 
 def _codes(column: pl.Series) -> Any:
-    """The codes under a category, with -1 for null."""
-    return column.to_physical().cast(pl.Int32).fill_null(-1).to_numpy()
+    """The codes under a category, with -1 for null. NumPy is given nulls as NaN."""
+    codes = column.to_physical().to_numpy()
+    return (np.fmax(codes, -1) if column.null_count() else codes).astype(np.int32)
 
 
 class PolarsSource(FrameSource):
@@ -46,13 +47,19 @@ class PolarsSource(FrameSource):
         return self.data.get_columns()
 
     @cached_property
+    def _dtypes(self) -> list[Any]:
+        return self.data.dtypes
+
+    @cached_property
     def types(self) -> list[str]:
-        return [_storage(dtype) for dtype in self.data.dtypes]
+        return [_storage(dtype) for dtype in self._dtypes]
 
     def numbers(self, positions: list[int]) -> Floats:
-        columns = [self._columns[position] for position in positions]
-        floats = [c if c.dtype == pl.Float64 else c.cast(pl.Float64) for c in columns]
-        return pl.DataFrame(floats).to_numpy(order="c").reshape(self.shape[0], len(positions))
+        whole = positions == list(range(self.shape[1]))
+        frame = self.data if whole else self.select(positions)
+        if not all(map(self._is_float64, positions)):
+            frame = frame.cast(pl.Float64)
+        return frame.to_numpy(order="c").reshape(self.shape[0], len(positions))
 
     def dates(self, position: int) -> Any:
         return self._columns[position].to_numpy().astype("datetime64[us]")
@@ -63,13 +70,15 @@ class PolarsSource(FrameSource):
             return _codes(column), column.dtype.categories.to_list()
         if column.null_count() == len(column):
             return np.full(len(column), -1), []
+        if column.dtype == pl.Categorical:
+            codes = _codes(column)
+            example = np.full(codes.max() + 2, -1)
+            example[codes] = np.arange(len(codes))
+            used = example[:-1] >= 0
+            places = np.append(used.cumsum(dtype=np.int32) - 1, np.int32(-1))
+            return places.take(codes), column[example[:-1][used]].to_list()
         column = column.fill_nan(None) if column.dtype.is_float() else column
         distinct = column.unique().drop_nulls()
-        if column.dtype == pl.Categorical:
-            used = _codes(distinct)
-            places = np.full(used.max() + 2, -1, dtype=np.int32)
-            places[used] = np.arange(len(used))
-            return places.take(_codes(column)), distinct.to_list()
         if column.dtype == pl.String:
             return _codes(column.cast(pl.Enum(distinct))), distinct.to_list()
         codes = column.replace_strict(distinct, pl.Series(range(len(distinct))), default=None)
@@ -79,7 +88,7 @@ class PolarsSource(FrameSource):
         return self.data.rows()
 
     def _is_float64(self, position: int) -> bool:
-        return self._columns[position].dtype == pl.Float64
+        return isinstance(self._dtypes[position], pl.Float64)
 
     def _put(self, position: int, rows: Ints, cells: Any, picks: Any) -> pl.Series:
         column = self._columns[position]

@@ -1,8 +1,10 @@
 """The nearest-neighbour classifier."""
 
+from functools import partial
 from typing import Any, ClassVar
 
 import numpy as np
+from scipy.spatial.distance import cdist
 from sklearn.neighbors import NearestNeighbors
 
 from nanlearn.classify.standard.base import StandardClassifier
@@ -15,6 +17,7 @@ from nanlearn.table.target import Target
 # Far above the rounding error of a distance, and far below any difference that matters.
 _TIE_BREAK = 1e-11
 _BLOCK_PAIRS = 1 << 28
+_FEW_DIFFERENCES = 1 << 21  # These take less time than scikit-learn's checks of the rows.
 
 
 class KNNClassifier(StandardClassifier):
@@ -66,13 +69,16 @@ class KNNClassifier(StandardClassifier):
         self.rows_, self.codes_ = np.column_stack([design, handicap]), target.codes
 
     def _nearest(self, design: Floats) -> Any:
-        count = min(self.n_neighbors, len(self.rows_))
+        count, padded = min(self.n_neighbors, len(self.rows_)), np.pad(design, ((0, 0), (0, 1)))
+        if len(design) * self.rows_.size <= _FEW_DIFFERENCES:
+            distances = cdist(padded, self.rows_, "minkowski", p=self.p)
+            return distances.argpartition(count - 1, axis=1)[:, :count]
         index = NearestNeighbors(n_neighbors=count, algorithm="brute", p=self.p).fit(self.rows_)
-        return index.kneighbors(np.pad(design, ((0, 0), (0, 1))), return_distance=False)
+        return on_new_thread(partial(index.kneighbors, padded, return_distance=False))
 
     def _predict_design(self, design: Floats) -> Floats:
         spells = blocks(len(design), max(256, _BLOCK_PAIRS // len(self.rows_)))
-        nearest = np.vstack([on_new_thread(self._nearest, design[rows]) for rows in spells])
+        nearest = np.vstack([self._nearest(design[rows]) for rows in spells])
         votes = np.ones(nearest.shape)
         if self.weights == "distance":
             gaps = (design - self.rows_[rows, :-1] for rows in nearest.T)
