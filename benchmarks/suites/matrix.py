@@ -78,7 +78,7 @@ def run(setup: Setup, entries: Any = registry.ENTRIES) -> list[Section]:
         f"Synthetic tables with 20% holes: {sizes}. Each estimator runs at its defaults, warm, "
         "from an array, a pandas frame and a polars frame. A cell has the slowest of the three, "
         "and how many times as long the peer takes; bold where the peer is quicker. nanlearn is "
-        f"ahead in {sum(ahead)} of the {len(ahead)} cells of these three tables that have a peer. Steps "
+        f"ahead in {sum(ahead)} of the {len(ahead)} cells below that have a peer. Steps "
         "are timed with their output (`fit_transform` or `fit_resample`). scikit-learn's times "
         "include the encoding and filling that it needs. R and Weka are timed without their "
         "start-up, files or encoding, and not on new rows. pcaMethods is given the rank that we "

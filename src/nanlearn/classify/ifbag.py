@@ -46,10 +46,10 @@ class Bag(Part, name="bag"):
             return FractionalTrees.join([member.tree_ for member in self.members])
         return None
 
-    def predict(self, values: Floats, hard: bool) -> Floats:
+    def predict(self, values: Floats, hard: bool, n_jobs: int | None) -> Floats:
         """The members' mean probabilities, or if `hard`, their share of votes."""
         if self._trees is not None:
-            return self._trees.predict(values, hard)
+            return self._trees.predict(values, hard, n_jobs)
         return np.divide(sum(vote(m, values, hard) for m in self.members), len(self.members))
 
 
@@ -167,7 +167,7 @@ class IFBagClassifier(Composite):
         values = values.take(self.selector_.selected_, axis=1)
         if self.sentinel_ is not None:
             values[np.isnan(values)] = self.sentinel_
-        return self.bag_.predict(values, self.voting == "hard")
+        return self.bag_.predict(values, self.voting == "hard", self.n_jobs)
 
     def check_state(self) -> None:
         super().check_state()

@@ -9,15 +9,17 @@ from nanlearn.impute.base import Imputer
 from nanlearn.impute.chain import Chain, Changes
 from nanlearn.impute.gram import GramFilling, Regressors, start_matrix
 from nanlearn.kernels import regression
-from nanlearn.runtime.threads import blocks
+from nanlearn.runtime.threads import blocks, thread_map
 from nanlearn.table.design import Design
 from nanlearn.table.part import require_array
+from nanlearn.table.sampling import sample_table
 from nanlearn.table.schema import Floats, Ints, Table
 from nanlearn.table.settings import FLAG, number, one_of, whole
 from nanlearn.table.target import Target
 
 _ALL_PREDICTORS_UP_TO = 128
 _REPLAY_CELLS = 1 << 16
+_MOST_ROWS = 50_000
 
 
 class _LinearFilling(GramFilling):
@@ -83,7 +85,8 @@ class MICEImputer(Imputer):
 
     This is the single, deterministic form of chained equations (van Buuren and
     Groothuis-Oudshoorn, 2011), with ridge regression for numbers and linear discriminant
-    analysis for categories. For standard errors, use `MultipleImputer`.
+    analysis for categories. It learns from a sample of a table of over 50,000 rows. For standard
+    errors, use `MultipleImputer`.
 
     Parameters
     ----------
@@ -104,6 +107,8 @@ class MICEImputer(Imputer):
         Keep fills inside the observed range.
     categorical : list of names or positions, optional
         Columns of numbers that are category codes.
+    n_jobs : int, optional
+        Threads for filling new rows. All cores by default.
 
     Attributes
     ----------
@@ -133,6 +138,7 @@ class MICEImputer(Imputer):
         max_predictors: int | str = "auto",
         clip: bool = True,
         categorical: Any = None,
+        n_jobs: int | None = None,
     ) -> None:
         self.max_iter = max_iter
         self.tol = tol
@@ -141,10 +147,11 @@ class MICEImputer(Imputer):
         self.max_predictors = max_predictors
         self.clip = clip
         self.categorical = categorical
+        self.n_jobs = n_jobs
 
-    def _fit(self, table: Table, target: Target | None) -> Floats:
-        design = Design.learn(table)
-        matrix = start_matrix(design, table.values)
+    def _fit(self, table: Table, target: Target | None) -> Floats | None:
+        design, sample = Design.learn(table), sample_table(table, _MOST_ROWS)
+        matrix = start_matrix(design, sample.values)
         self.regressors_ = Regressors.learn(design, matrix, self._most_predictors(*matrix.shape))
         bounds = np.array([self.low_, self.high_])[:, self.varying_[design.column]]
         bounds = bounds if self.clip else np.full_like(bounds, [[-np.inf], [np.inf]])
@@ -156,14 +163,14 @@ class MICEImputer(Imputer):
             history.append(np.sqrt(squares / max(1, sum(len(new) for _, new in changes.values()))))
             return history[-1] <= self.tol
 
-        filling = _LinearFilling(table, self, matrix, self.limits_)
+        filling = _LinearFilling(sample, self, matrix, self.limits_)
         chain = Chain.learn(filling, self.max_iter, settled)
         places = np.argsort(chain.order).tolist()
         self.order_ = chain.order
         self.weights_ = np.array([np.concatenate([s[k] for k in places]) for s in chain.sweeps])
         self.history_, self.n_iter_ = np.array(history), len(history)
         self.converged_ = bool(history[-1] <= self.tol)
-        return design.collapse(matrix)
+        return design.collapse(matrix) if sample is table else None
 
     def _most_predictors(self, rows: int, width: int) -> int:
         if not isinstance(self.max_predictors, str):
@@ -172,11 +179,16 @@ class MICEImputer(Imputer):
 
     def _fill(self, values: Floats) -> Floats:
         regressors = self.regressors_
-        matrix = start_matrix(regressors.design, values)
         model = (self.order_, regressors.layout, regressors.predictors, self.weights_, self.limits_)
-        for rows in blocks(len(values), max(16, _REPLAY_CELLS // matrix.shape[1])):
-            regression.replay(matrix[rows], np.isnan(values[rows]).T.copy(), *model)
-        return regressors.design.collapse(matrix)
+
+        def fill(rows: slice) -> None:
+            matrix = start_matrix(regressors.design, values[rows])
+            regression.replay(matrix, np.isnan(values[rows]).T.copy(), *model)
+            values[rows] = regressors.design.collapse(matrix)
+
+        size = max(16, _REPLAY_CELLS // len(regressors.design))
+        thread_map(fill, blocks(len(values), size), self.n_jobs)
+        return values
 
     def _check_method(self, n_levels: Ints) -> None:
         regressors, count = self.regressors_, len(n_levels)

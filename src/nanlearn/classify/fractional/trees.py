@@ -8,13 +8,13 @@ import numpy as np
 
 from nanlearn.errors import require
 from nanlearn.kernels.fractional.predict import add_distributions
-from nanlearn.runtime.compile import plain_floats
-from nanlearn.runtime.threads import blocks
+from nanlearn.runtime.threads import blocks, thread_map
 from nanlearn.table.part import Part, require_array
 from nanlearn.table.schema import Floats, Ints
 
 # A row of holes visits every node, so this bounds the time of one kernel call.
-_BLOCK_VISITS = 1 << 28
+_BLOCK_VISITS = 1 << 29
+_BLOCK_ROWS, _PATH_CELLS = 8_192, 1 << 22
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,14 +65,26 @@ class FractionalTrees(Part, name="fractional-trees"):
         source = np.where(self.weight > 0, nodes, parent)
         return self.counts[source] / self.weight[source, None]
 
-    def predict(self, values: Floats, hard: bool = False) -> Floats:
+    @cached_property
+    def levels(self) -> int:
+        """How many nodes the longest path has."""
+        starts, stops, count = self.roots, self.roots + 1, 0
+        while len(starts):  # A level of a tree is a range of its nodes.
+            starts, stops = self.first[starts], self.first[stops - 1] + self.width[stops - 1]
+            starts, stops, count = starts[starts < stops], stops[starts < stops], count + 1
+        return count
+
+    def predict(self, values: Floats, hard: bool = False, n_jobs: int | None = 1) -> Floats:
         """The trees' mean class distribution for each row, or if `hard`, their share of votes."""
-        values = plain_floats(values)
         total = np.zeros((len(values), self.counts.shape[1]))
-        pending = np.empty(len(self), dtype=np.int64)
         nodes = self.column, self.threshold, self.first, self.width, self.weight, self.distribution
-        for rows in blocks(len(values), max(1, _BLOCK_VISITS // len(self))):
-            add_distributions(values[rows], self.roots, *nodes, hard, pending, total[rows])
+        size = min(_BLOCK_ROWS, _BLOCK_VISITS // len(self), _PATH_CELLS // self.levels)
+
+        def add(rows: slice) -> None:
+            columns = values[rows].T.copy()
+            add_distributions(columns, self.roots, *nodes, self.levels, hard, total[rows])
+
+        thread_map(add, blocks(len(values), max(1, size)), n_jobs)
         return total / len(self.roots)
 
     def check(self) -> None:

@@ -6,10 +6,13 @@ import numpy as np
 
 from nanlearn.runtime.compile import kernel
 
+# Unsigned indices spare Numba's check for negative ones.
+_index = np.uint64
+
 
 @kernel
 def add_distributions(
-    values: Any,
+    columns: Any,
     roots: Any,
     column: Any,
     threshold: Any,
@@ -17,42 +20,52 @@ def add_distributions(
     width: Any,
     weight: Any,
     distribution: Any,
+    levels: int,
     hard: bool,
-    pending: Any,
     total: Any,
 ) -> None:
     """Add each tree's class distribution for each row to `total`, or if `hard`, its vote.
 
     A node branches on a code where its threshold is NaN. A hole takes every branch, by weight.
-    `pending` has room for the nodes that wait their turn.
+    All rows go down together, depth first, through at most `levels` levels of nodes.
     """
-    shares, mixed = np.empty(len(pending)), np.empty(total.shape[1])
+    count, n_classes = total.shape
+    # Each node on the path has a range of `rows`, and of the `shares` of them that reach it.
+    rows, shares = np.empty(levels * count, np.uint32), np.empty(levels * count)
+    path, mixed = np.empty((levels, 4), np.int64), np.empty((count, n_classes))
     for root in roots:
-        for row in range(len(values)):
-            for label in range(len(mixed)):
-                mixed[label] = 0.0
-            pending[0], shares[0], waiting = root, 1.0, 1
-            while waiting:
-                waiting -= 1
-                node, share = pending[waiting], shares[waiting]
-                while width[node]:
-                    cell = values[row, column[node]]
-                    if cell != cell:
-                        break
-                    cut = threshold[node]
-                    node = first[node] + (int(cell > cut) if cut == cut else int(cell))
-                for child in range(first[node], first[node] + width[node]):
-                    if weight[child] > 0:
-                        pending[waiting] = child
-                        shares[waiting] = share * weight[child] / weight[node]
-                        waiting += 1
-                if not width[node]:
-                    for label in range(len(mixed)):
-                        mixed[label] += share * distribution[node, label]
+        for row in range(count):
+            rows[row], shares[row] = row, 1.0
+            for label in range(n_classes):
+                mixed[row, label] = 0.0
+        path[0, 0], path[0, 1], path[0, 2], path[0, 3], depth = root, 0, 0, count, 0
+        while depth >= 0:
+            node, branch = _index(path[depth, 0]), path[depth, 1]
+            start, stop = _index(path[depth, 2]), _index(path[depth, 3])
+            if branch == width[node]:
+                for label in range(_index(0 if branch else n_classes)):
+                    for at in range(start, stop):
+                        mixed[rows[at], label] += shares[at] * distribution[node, label]
+                depth -= 1
+                continue
+            path[depth, 1] += 1
+            child, j, cut = first[node] + branch, _index(column[node]), threshold[node]
+            low, high = (cut, np.inf) if branch else (-np.inf, cut)
+            low, high = (low, high) if cut == cut else (branch - 0.5, branch + 0.5)
+            part, end = weight[child] / weight[node], stop
+            for at in range(start, stop):
+                row, share = rows[at], shares[at]
+                cell = columns[j, row]
+                rows[end], shares[end] = row, share * (part if cell != cell else 1.0)
+                end += _index(((low < cell) & (cell <= high)) | ((cell != cell) & (part > 0)))
+            if end > stop:
+                depth += 1
+                path[depth, 0], path[depth, 1], path[depth, 2], path[depth, 3] = child, 0, stop, end
+        for row in range(count):
             likeliest = 0
-            for label in range(len(mixed)):
+            for label in range(n_classes):
                 if not hard:
-                    total[row, label] += mixed[label]
-                elif mixed[label] > mixed[likeliest]:
+                    total[row, label] += mixed[row, label]
+                elif mixed[row, label] > mixed[row, likeliest]:
                     likeliest = label
             total[row, likeliest] += hard
