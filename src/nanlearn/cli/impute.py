@@ -36,8 +36,11 @@ class _Filler:
 
     def fills(self, encoded: Any, filled: Any, count: bool = True) -> Any:
         """The frame to take fills from, given every column's encoded fills."""
-        values = encoded.table.values.copy()
-        values[:, self.wanted] = filled[:, self.wanted]
+        import numpy as np
+
+        values, wanted = filled, np.isin(np.arange(filled.shape[1]), self.wanted)
+        if not wanted.all():
+            values = np.where(wanted, filled, encoded.table.values)
         if count:
             self.tally.add(encoded.holes(), values)
         return encoded.filled(values).take([encoded.positions[j] for j in self.wanted], axis=1)

@@ -25,7 +25,7 @@ _PRUNINGS = ((32, 0.03), (12, 0.03), (5, 0.02), (0, 0.01), (0, 0.002))
 _MOST_TREES, _MOST_WORK = 2500, 1.5e10
 _FEWEST_ROUNDS, _ROUNDS, _ROUNDS_WHEN_TALL = 20, 320, 640
 _ROWS_A_TREE, _COLUMNS_A_TREE = 400_000, 60
-_SHORT = 100_000  # Up to this many rows our own booster is the quicker.
+_SHORT = 20_000  # Past this, LightGBM's sparse columns and threads outweigh its cost for each bin.
 
 
 @dataclass(frozen=True, eq=False)
@@ -100,9 +100,9 @@ def _boost(training: Training, tried: float, **style: Any) -> Iterator[Boosted]:
     most = affordable_rounds(rows, training.table_columns, training.target.n_classes)
     how = Boosting(
         # A long table that is short of rounds makes up for them with larger steps.
-        rate=min(0.3, max(0.09, 30 / most) if rows > _TALL else max(0.065, 5 / most)),
+        rate=min(0.3, max(0.09, 30 / most) if rows > _TALL else max(0.063, 4.2 / most)),
         leaves=min(127, max(8, round(1.2 * rows ** (1 / 3)))),
-        share=0.75 if len(training) > 2 else 1.0,
+        share=0.8 if len(training) > 2 else 1.0,
         tries=max(1, round(tried * min(width, max(_COLUMNS_A_TREE, width / 10)))),
         min_rows=float(min(100, max(2, rows // 2000))),
         **style,
