@@ -51,3 +51,12 @@ def test_a_wide_table_uses_each_columns_best_predictors(columns):
     assert imputer.regressors_.chosen.shape == (columns, 10)
     assert hidden_rmse(full, holey, filled) < 0.5
     assert np.allclose(imputer.transform(holey), filled)
+
+
+def test_a_sample_of_a_long_table_fills_it_as_well_as_all_of_it(monkeypatch):
+    full, holey, _ = correlated(rows=6000)
+    whole = MICEImputer().fit_transform(holey)
+    monkeypatch.setattr("nanlearn.impute.mice._MOST_ROWS", 2000)
+    sampled = MICEImputer().fit_transform(holey)
+    assert not np.array_equal(sampled, whole)
+    assert np.std(sampled - full) == pytest.approx(np.std(whole - full), rel=0.02)

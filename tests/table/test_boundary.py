@@ -159,3 +159,27 @@ def test_set_output_keeps_categories():
     frame, _ = patients()
     filled = MeanModeImputer().set_output(transform="pandas").fit_transform(frame)
     assert filled.dtypes.equals(frame.dtypes)
+
+
+@pytest.mark.parametrize("dtype", [np.float64, np.float32])
+@pytest.mark.parametrize("levels", [(0, 3, 7), (-1, 0, 2), (0.5, 1, 2), (1, 2, 1e9)])
+def test_any_numbers_can_be_an_arrays_levels(levels, dtype):
+    codes = np.resize([2, 0, NAN, 1, 2], (3000, 1))
+    cells = np.where(np.isnan(codes), NAN, np.take(levels, np.nan_to_num(codes).astype(int)))
+    table = encode(cells.astype(dtype), [0]).table
+    assert table.schema.levels == (levels,)
+    assert np.array_equal(table.values, codes, equal_nan=True)
+    filled = fill(cells.astype(dtype), categorical=[0])
+    assert filled.dtype == dtype
+    assert np.array_equal(filled, np.nan_to_num(cells, nan=levels[2]))
+
+
+@pytest.mark.parametrize("make", [pd.DataFrame, pl.from_pandas, lambda frame: frame.to_numpy()])
+def test_a_filled_table_shares_no_cell_with_its_input(make):
+    frame = pd.DataFrame({"a": [1.0, NAN, 3.0], "b": [4.0, 5.0, 6.0]})
+    given = make(frame.copy())
+    filled = fill(given)
+    (filled.iloc if hasattr(filled, "iloc") else filled)[0, 0] = 9.0
+    (filled.iloc if hasattr(filled, "iloc") else filled)[0, 1] = 9.0
+    assert np.array_equal(np.asarray(given), frame, equal_nan=True)
+    assert np.asarray(filled).tolist() == [[9, 9], [2, 5], [3, 6]]

@@ -9,7 +9,9 @@ from scipy.sparse import issparse
 
 from nanlearn.errors import InputError
 from nanlearn.table.schema import Floats, Ints, Mask, Table
-from nanlearn.table.source import NUMBER_TYPES, Source, decode
+from nanlearn.table.source import NUMBER_TYPES, Source, decode, dense_codes
+
+_MOST_CODES = 1 << 15
 
 
 def factorize_cells(cells: Any) -> tuple[Ints, list[Any]]:
@@ -75,7 +77,14 @@ class ArraySource(Source):
         return self.data[:, position].astype("datetime64[us]")
 
     def _factorize(self, position: int) -> tuple[Ints, list[Any]]:
-        return factorize_cells(self.data[:, position])
+        cells = self.data[:, position].copy()
+        if cells.dtype.kind == "f" and len(cells):
+            codes = np.fmin(np.fmax(cells, -1), _MOST_CODES).astype(np.int32)
+            # Small whole numbers need no hashing.
+            if ((codes == cells) & (codes >= 0) | (cells != cells)).all():
+                codes, rows = dense_codes(codes)
+                return codes, cells[rows].tolist()
+        return factorize_cells(cells)
 
     def cells(self) -> Any:
         return self.data.tolist()

@@ -8,6 +8,7 @@ import polars as pl
 
 from nanlearn.table.frame_source import FrameSource
 from nanlearn.table.schema import Floats, Ints, Mask
+from nanlearn.table.source import dense_codes
 
 # What polars makes of an empty column, whatever it is meant to hold.
 _GUESSED = (pl.Null, pl.Float64, pl.String)
@@ -71,12 +72,8 @@ class PolarsSource(FrameSource):
         if column.null_count() == len(column):
             return np.full(len(column), -1), []
         if column.dtype == pl.Categorical:
-            codes = _codes(column)
-            example = np.full(codes.max() + 2, -1)
-            example[codes] = np.arange(len(codes))
-            used = example[:-1] >= 0
-            places = np.append(used.cumsum(dtype=np.int32) - 1, np.int32(-1))
-            return places.take(codes), column[example[:-1][used]].to_list()
+            codes, rows = dense_codes(_codes(column))
+            return codes, column[rows].to_list()
         column = column.fill_nan(None) if column.dtype.is_float() else column
         distinct = column.unique().drop_nulls()
         if column.dtype == pl.String:

@@ -132,6 +132,15 @@ def decode(values: Floats, schema: Schema, column: int) -> Any:
     return values
 
 
+def dense_codes(codes: Any) -> tuple[Any, Ints]:
+    """Codes (-1 for a hole) renumbered without gaps, and a row that holds each."""
+    example = np.full(codes.max() + 2, -1)
+    example[codes] = np.arange(len(codes))
+    used = example[:-1] >= 0
+    places = np.append(used.cumsum(dtype=np.int32) - 1, np.int32(-1))
+    return places.take(codes), example[:-1][used]
+
+
 def cache_rows(width: int) -> int:
     """How many rows of this width to turn between rows and columns at once, within the cache."""
     return max(64, (1 << 15) // max(1, width))
