@@ -1,7 +1,4 @@
-"""For each registered estimator, the nearest thing in another library, timed on a mixed frame.
-
-The papers' own methods, and some of their rivals, have no public implementation to time.
-"""
+"""For most registered estimators, the nearest thing in another library, timed on a mixed frame."""
 
 import multiprocessing
 import subprocess

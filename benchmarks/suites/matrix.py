@@ -83,7 +83,7 @@ def run(setup: Setup, entries: Any = registry.ENTRIES) -> list[Section]:
         "include the encoding and filling that it needs. R and Weka are timed without their "
         "start-up, files or encoding, and not on new rows. pcaMethods is given the rank that we "
         "search for. `>` marks a peer that was stopped, after at least twice our time. "
-        "A method without a peer has no other public implementation that we could install."
+        "Where no peer is named, none was timed."
     )
     return [
         Section("Every estimator: fitting", method, by_work["fit"]),

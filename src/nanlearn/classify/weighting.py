@@ -49,7 +49,9 @@ def weigh_classes(class_weight: Any, target: Target) -> Target:
 
 def log_proba(scores: Floats) -> Floats:
     """Log probabilities from a score for each class, or from one column of log odds."""
-    if scores.shape[1] == 1:
-        return np.minimum(scores * (-1.0, 1.0), 0.0) - np.log1p(np.exp(-np.abs(scores)))
-    shifted = scores - scores.max(axis=1, keepdims=True)
-    return shifted - np.log(np.exp(shifted).sum(axis=1, keepdims=True))
+    # NumPy is slow along a short last axis, so the classes go first.
+    by_class = np.zeros((max(2, scores.shape[1]), len(scores)))
+    by_class[-scores.shape[1] :] = scores.T
+    by_class -= by_class.max(axis=0)
+    by_class -= np.log(np.exp(by_class).sum(axis=0))
+    return by_class.T

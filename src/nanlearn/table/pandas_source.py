@@ -146,7 +146,8 @@ class PandasSource(FrameSource):
         pieces += [pd.DataFrame(typed, copy=False)] if typed else []
         pieces += [pd.DataFrame(block.T, copy=False)] if floats else []
         result = pd.concat(pieces, axis=1, ignore_index=True) if pieces[1:] else pieces[0]
-        result = result.take(np.argsort([*kept, *columns, *floats]), axis=1)
+        if (order := [*kept, *columns, *floats]) != sorted(order):
+            result = result.take(np.argsort(order), axis=1)
         result.index, result.columns, result.attrs = (
             self.data.index,
             self.data.columns,

@@ -126,7 +126,7 @@ class PolarsSource(FrameSource):
         return self.data[rows]
 
     def _replace(self, columns: dict[int, Any], floats: list[int], block: Floats) -> Any:
-        columns |= {
-            at: pl.Series(self.names[at], row) for at, row in zip(floats, block, strict=True)
-        }
+        cells, rows = pl.Series(block.ravel()), block.shape[1]  # Slices cost less than new series.
+        for k, at in enumerate(floats):
+            columns[at] = cells.slice(k * rows, rows).alias(self.names[at])
         return pl.DataFrame([columns.get(at, old) for at, old in enumerate(self._columns)])
