@@ -102,6 +102,5 @@ def test_awkward_tables(kind, scale):
     rows, labels = SMOTE(scale=scale).fit_resample(frame, np.arange(len(frame)) % 3 == 0)
     assert labels.mean() == 0.5
     assert rows.dtypes.equals(frame.dtypes)
-    pd.testing.assert_frame_equal(
-        *(f.select_dtypes(float).agg(["min", "max"]) for f in (rows, frame))
-    )
+    for extreme in (pd.DataFrame.min, pd.DataFrame.max):
+        pd.testing.assert_series_equal(*(extreme(f.select_dtypes(float)) for f in (rows, frame)))

@@ -175,7 +175,8 @@ class Encoder(Part, name="encoder"):
             numeric and types[position] in NUMBER_TYPES
             for numeric, position in zip(self._numeric, positions, strict=True)
         ]
-        numbers = source.numbers(np.compress(plain, positions).tolist())
+        places = np.compress(plain, positions).tolist()
+        numbers = source.numbers(places) if places else np.empty((source.shape[0], 0))
         if all(plain):
             return plain_floats(numbers)
         coded = {

@@ -9,6 +9,7 @@ import numpy as np
 from nanlearn.classify.blend.features import Views
 from nanlearn.classify.blend.ridge import ridge_path
 from nanlearn.classify.blend.training import Training
+from nanlearn.runtime.threads import blocks
 from nanlearn.table.part import Part
 from nanlearn.table.schema import Floats, Ints
 
@@ -18,6 +19,7 @@ _PENALTIES = 8 * 0.4 ** np.arange(12)
 _WAVE_PENALTIES = 3 * 0.33 ** np.arange(10)
 _KNOTS = np.linspace(-1.5, 1.5, 5, dtype=np.float32)
 _STEP_SHARPNESS, _STEP_SCALE, _MOST_CURVES = 2, 0.5, 100
+_WAVE_ROWS = 128  # Their waves stay in the cache.
 _WAVES, _WAVES_WHEN_TALL, _TALL = 256, 384, 4000
 
 
@@ -55,7 +57,10 @@ class Fourier(Part, name="blend_fourier"):
     intercepts: Floats
 
     def __call__(self, views: Views) -> Floats:
-        return _waves(views.dense, self.frequencies) @ self.coefficients + self.intercepts
+        scores = np.empty((len(views.dense), len(self.intercepts)))
+        for rows in blocks(len(scores), _WAVE_ROWS):
+            scores[rows] = _waves(views.dense[rows], self.frequencies) @ self.coefficients
+        return scores + self.intercepts
 
 
 def _additive_path(training: Training, scales: Floats, curved: Ints) -> Iterator[Additive]:
