@@ -170,3 +170,10 @@ def test_a_hole_means_less_in_a_row_that_has_lost_many_cells():
     usual, one_more, tattered = quick().fit(values, y).predict_proba(rows)[:, 1]
     assert min(usual, one_more) > 0.9
     assert tattered < 0.3
+
+
+def test_weights_of_any_range_give_probabilities():
+    _, X, y = correlated(rows=150)
+    weights = 10.0 ** np.random.default_rng(0).uniform(-30, 30, len(y))
+    proba = AutoClassifier(random_state=0).fit(X, y, weights).predict_proba(X)
+    assert np.allclose(proba.sum(axis=1), 1)

@@ -64,13 +64,16 @@ def test_a_call_that_never_returns_is_stopped_and_leaves_no_file(tmp_path, stop)
         "import hashlib\n"
         "from nanlearn.cli.interrupt import watch_signals\n"
         "from nanlearn.files.atomic import atomic_path\n"
+        "from nanlearn.files.formats import Path, _on_disk\n"
         "watch_signals()\n"
-        "with atomic_path('out.csv'):\n"
+        "with _on_disk(Path('-')), atomic_path('out.csv'):\n"
         "    print(flush=True)\n"
         "    hashlib.pbkdf2_hmac('sha512', b'', b'', 2**31 - 1)\n"
     )
     command = [sys.executable, "-c", script]
-    with subprocess.Popen(command, cwd=tmp_path, stdout=subprocess.PIPE) as process:
+    pipes = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE}
+    environment = os.environ | {"TMPDIR": str(tmp_path)}
+    with subprocess.Popen(command, cwd=tmp_path, env=environment, **pipes) as process:
         process.stdout.readline()
         time.sleep(0.2)
         process.send_signal(stop)

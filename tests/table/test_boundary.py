@@ -183,3 +183,36 @@ def test_a_filled_table_shares_no_cell_with_its_input(make):
     (filled.iloc if hasattr(filled, "iloc") else filled)[0, 1] = 9.0
     assert np.array_equal(np.asarray(given), frame, equal_nan=True)
     assert np.asarray(filled).tolist() == [[9, 9], [2, 5], [3, 6]]
+
+
+@pytest.mark.parametrize("dtype", ["category", object])
+@pytest.mark.parametrize(
+    "levels",
+    [
+        pd.interval_range(0, 2),
+        pd.period_range("2020", periods=2, freq="Y"),
+        pd.to_timedelta([1, 2], unit="D"),
+        [(1, 2), (3, 4)],
+        [b"a", b"b"],
+    ],
+)
+def test_a_level_of_any_type_is_filled_as_itself(levels, dtype):
+    low, high = levels
+    frame = pd.DataFrame({"x": pd.Series([low, None, high, high], dtype=object).astype(dtype)})
+    filled = fill(frame)
+    assert filled["x"].tolist() == [low, high, high, high]
+    assert filled["x"].dtype == frame["x"].dtype
+    assert fill(frame.astype(object).to_numpy())[1, 0] == high
+
+
+def test_a_category_of_timestamps_is_filled_with_one():
+    frame = pd.DataFrame({"x": pd.Categorical(DAYS[[0, 1, 2, 2]])})
+    pd.testing.assert_frame_equal(fill(frame), frame.fillna(DAYS[2]))
+
+
+def test_odd_polars_columns_are_filled_or_named():
+    day = datetime.timedelta(1)
+    frame = pl.DataFrame({"a": [day, None], "": [b"x", None], "column_1": [1.0, None]})
+    assert fill(frame).equals(frame[[0, 0]])
+    with pytest.raises(InputError, match="'thing' holds Python objects"):
+        fill(pl.DataFrame([pl.Series("thing", [object(), None], dtype=pl.Object)]))

@@ -13,9 +13,8 @@ from nanlearn.diagnose.predictors import most_associated
 from nanlearn.diagnose.survey import Survey
 from nanlearn.errors import InputError
 from nanlearn.table.folds import count_units, make_folds
-from nanlearn.table.learn import plain_level
 from nanlearn.table.sampling import sample_positions
-from nanlearn.table.schema import Floats, Ints, Mask, Table, level_text
+from nanlearn.table.schema import Floats, Ints, Mask, Table, level_text, plain_level
 from nanlearn.table.source import Source
 from nanlearn.table.target import Target, make_target
 

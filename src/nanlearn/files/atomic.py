@@ -60,17 +60,24 @@ def discard_unfinished() -> None:
 
 
 @contextmanager
-def _beside(target: Path, shown: str | os.PathLike[str]) -> Iterator[Path]:
-    """A hidden name in the target's folder. Whatever has it when the block ends is deleted."""
-    temporary = target.with_name(f".{secrets.token_hex(6)}.partial")
+def unfinished(temporary: Path) -> Iterator[Path]:
+    """A file or folder that is deleted when the block ends, or by `discard_unfinished`."""
     _unfinished.add(temporary)
     try:
         yield temporary
-    except OSError as error:
-        raise InputError(f"Cannot write {shown}: {error.strerror or error}.") from error
     finally:
         _discard(temporary)
         _unfinished.discard(temporary)
+
+
+@contextmanager
+def _beside(target: Path, shown: str | os.PathLike[str]) -> Iterator[Path]:
+    """A hidden, unfinished name in the target's folder."""
+    try:
+        with unfinished(target.with_name(f".{secrets.token_hex(6)}.partial")) as temporary:
+            yield temporary
+    except OSError as error:
+        raise InputError(f"Cannot write {shown}: {error.strerror or error}.") from error
 
 
 def _discard(temporary: Path) -> None:

@@ -8,6 +8,7 @@ from contextlib import contextmanager, nullcontext
 from pathlib import Path
 
 from nanlearn.errors import InputError, nearest
+from nanlearn.files.atomic import unfinished
 from nanlearn.files.grid import Grid
 from nanlearn.files.options import FORMATS
 from nanlearn.files.request import Request
@@ -51,7 +52,7 @@ def _on_disk(path: Path) -> Iterator[Path]:
         if not path.exists():
             beside = (other.name for other in path.parent.glob("*"))
             raise InputError(f"there is no such file.{nearest(path.name, beside)}")
-    with tempfile.TemporaryDirectory() as folder:
+    with unfinished(Path(tempfile.mkdtemp())) as folder:
         copy = Path(folder, path.name)
         pipe = nullcontext(sys.stdin.buffer) if str(path) == "-" else path.open("rb")
         with pipe as arriving, copy.open("wb") as kept:

@@ -9,7 +9,7 @@ from scipy.sparse import issparse
 
 from nanlearn.errors import InputError
 from nanlearn.table.schema import Floats, Ints, Mask, Table
-from nanlearn.table.source import NUMBER_TYPES, Source, decode, dense_codes
+from nanlearn.table.source import NUMBER_TYPES, Source, dense_codes
 
 _MOST_CODES = 1 << 15
 
@@ -102,12 +102,9 @@ class ArraySource(Source):
             others = np.flatnonzero(holes.any(axis=0)).tolist()
         for j in others:
             rows = holes[:, j].nonzero()[0]
-            cells = filled.values[rows, j]
-            if schema.levels[j]:
-                cells = np.array(schema.levels[j], dtype=result.dtype)[cells.astype(np.int64)]
-            elif schema.kinds[j] == "date":
-                cells = decode(cells, schema, j)
-            result[rows, positions[j]] = cells
+            cells, picks = self.decoded(positions[j], filled.values[rows, j], schema, j)
+            cells = cells.astype(result.dtype) if schema.levels[j] else cells
+            result[rows, positions[j]] = cells[picks]
         return result
 
     def recode(self, positions: list[int], columns: Ints, coded: Table) -> Any:

@@ -10,9 +10,9 @@ import numpy as np
 from nanlearn.errors import InputError, listing, nearest, require, warn
 from nanlearn.runtime.compile import plain_floats
 from nanlearn.runtime.threads import blocks
-from nanlearn.table.learn import column_names, learn_schema, plain_level
+from nanlearn.table.learn import column_names, learn_schema
 from nanlearn.table.part import Part, require_array
-from nanlearn.table.schema import Floats, Ints, Mask, Schema, Table, level_text
+from nanlearn.table.schema import Floats, Ints, Mask, Schema, Table
 from nanlearn.table.source import DAY, EPOCH, NUMBER_TYPES, Source, cache_rows, open_source
 
 # Up to this many cells, a loop over a frame's cells beats a call for each column.
@@ -209,8 +209,8 @@ class Encoder(Part, name="encoder"):
         if kind == "empty":
             return np.nan
         if self.schema.levels[column]:
-            codes, level = self.schema.codes[column], plain_level(cell)
-            return codes.get(level, codes.get(level_text(level), np.nan))
+            code = self.schema.code_of(column, cell)
+            return np.nan if code is None else code
         try:
             return _days(cell) if kind == "date" else float(cell)
         except (TypeError, ValueError):

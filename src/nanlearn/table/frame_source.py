@@ -29,7 +29,7 @@ class FrameSource(Source):
         """A column with `cells[picks]` at `rows`, in its own type wherever they fit it."""
 
     @abstractmethod
-    def _ordered(self, position: int, codes: Any, levels: tuple[Any, ...]) -> Any:
+    def _ordered(self, codes: Any, levels: tuple[Any, ...]) -> Any:
         """A column of ordered categories, with a hole for each code of -1."""
 
     @abstractmethod
@@ -52,7 +52,7 @@ class FrameSource(Source):
         codes, levels = by_column(coded.values, columns), coded.schema.levels
         codes = np.fmax(codes, -1, out=codes).astype(np.int32)
         recoded = {
-            positions[j]: self._ordered(positions[j], own, levels[j])
+            positions[j]: self._ordered(own, levels[j])
             for j, own in zip(columns.tolist(), codes, strict=True)
         }
         return self._replace(recoded, [], np.empty((0, len(coded))))

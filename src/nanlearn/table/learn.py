@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from nanlearn.errors import InputError, listing, nearest, warn
-from nanlearn.table.schema import Schema
+from nanlearn.table.schema import Schema, plain_level
 from nanlearn.table.source import NUMBER_TYPES, Source
 
 # Fewer distinct words than this could be a category that happens not to repeat.
@@ -43,12 +43,6 @@ def find_columns(chosen: Any, names: list[str], setting: str) -> list[int]:
         else:
             raise InputError(f"{setting} names no column: {item!r}.{nearest(item, names)}")
     return positions
-
-
-def plain_level(value: Any) -> Any:
-    """A cell as a level that JSON can hold: a boolean, a number or text."""
-    value = value.item() if isinstance(value, np.number | np.bool_ | np.str_) else value
-    return value if isinstance(value, bool | int | float | str) else str(value)
 
 
 def _describe(source: Source, position: int, marked: bool) -> tuple[str, tuple[Any, ...], bool]:

@@ -111,7 +111,7 @@ class PandasSource(FrameSource):
             return _put_levels(column.array, rows, cells, picks)
         return _put_cells(column, rows, cells[picks])
 
-    def _ordered(self, position: int, codes: Any, levels: tuple[Any, ...]) -> Any:
+    def _ordered(self, codes: Any, levels: tuple[Any, ...]) -> Any:
         return pd.Categorical.from_codes(codes, dtype=_ordered_dtype(levels), validate=False)
 
     def blank(self, positions: list[int], cells: Mask) -> Any:

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from nanlearn.errors import InputError
 from nanlearn.table.frame_source import FrameSource
 from nanlearn.table.schema import Floats, Ints, Mask
 from nanlearn.table.source import dense_codes
@@ -71,6 +72,8 @@ class PolarsSource(FrameSource):
             return _codes(column), column.dtype.categories.to_list()
         if column.null_count() == len(column):
             return np.full(len(column), -1), []
+        if column.dtype == pl.Object:
+            raise InputError(f"Column {column.name!r} holds Python objects. Cast it, or drop it.")
         if column.dtype == pl.Categorical:
             codes, rows = dense_codes(_codes(column))
             return codes, column[rows].to_list()
@@ -108,8 +111,8 @@ class PolarsSource(FrameSource):
         both = pl.concat([column.cast(dtype), cast.alias(column.name)], rechunk=True)
         return both.gather(order)
 
-    def _ordered(self, position: int, codes: Any, levels: tuple[Any, ...]) -> Any:
-        return _labels(levels).gather((codes + 1).view(np.uint32)).alias(self.names[position])
+    def _ordered(self, codes: Any, levels: tuple[Any, ...]) -> Any:
+        return _labels(levels).gather((codes + 1).view(np.uint32))
 
     def blank(self, positions: list[int], cells: Mask) -> Any:
         rows = pl.Series(np.arange(self.shape[0]))
@@ -120,7 +123,7 @@ class PolarsSource(FrameSource):
         return self._replace(columns, [], np.empty((0, len(rows))))
 
     def select(self, positions: list[int]) -> Any:
-        return pl.DataFrame([self._columns[position] for position in positions])
+        return pl.DataFrame({self.names[at]: self._columns[at] for at in positions})
 
     def take(self, rows: Ints) -> Any:
         return self.data[rows]
@@ -128,5 +131,7 @@ class PolarsSource(FrameSource):
     def _replace(self, columns: dict[int, Any], floats: list[int], block: Floats) -> Any:
         cells, rows = pl.Series(block.ravel()), block.shape[1]  # Slices cost less than new series.
         for k, at in enumerate(floats):
-            columns[at] = cells.slice(k * rows, rows).alias(self.names[at])
-        return pl.DataFrame([columns.get(at, old) for at, old in enumerate(self._columns)])
+            columns[at] = cells.slice(k * rows, rows)
+        return pl.DataFrame(
+            {name: columns.get(at, self._columns[at]) for at, name in enumerate(self.names)}
+        )

@@ -21,6 +21,12 @@ KINDS = ("number", "integer", "date", "nominal", "ordinal", "empty")
 CATEGORY_KINDS = ("nominal", "ordinal")
 
 
+def plain_level(value: Any) -> Any:
+    """A cell as a level that JSON can hold: a boolean, a number or text."""
+    value = value.item() if isinstance(value, np.number | np.bool_ | np.str_) else value
+    return value if isinstance(value, bool | int | float | str) else str(value)
+
+
 def level_text(level: Any) -> str:
     """A level as text, such that 3, 3.0 and "3" are one level."""
     return str(int(level) if isinstance(level, float) and level.is_integer() else level)
@@ -71,6 +77,11 @@ class Schema(Part, name="schema"):
             for j, levels in enumerate(self.levels)
             if levels
         }
+
+    def code_of(self, column: int, cell: Any) -> int | None:
+        """The code of the level that a cell holds, if the category has it."""
+        codes, level = self.codes[column], plain_level(cell)
+        return codes.get(level, codes.get(level_text(level)))
 
     def select(self, columns: Iterable[int]) -> "Schema":
         """The schema of these columns."""

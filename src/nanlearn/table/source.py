@@ -48,15 +48,15 @@ class Source(ABC):
         """Encoded cells for this position, as `cells` and `picks`: they are `cells[picks]`.
 
         Each level is among `cells` once, spelt as the column spells it: it may hold "3" where
-        training had 3.
+        training had 3, or an interval where the schema has its text.
         """
         if not schema.levels[column]:
             return decode(values, schema, column), slice(None)
-        known, codes = schema.codes[column], values.astype(np.int64)
-        spelling = {known[value]: value for value in self.factorize(position)[1] if value in known}
+        spelling = {schema.code_of(column, cell): cell for cell in self.factorize(position)[1]}
+        codes = values.astype(np.int64)
         used = np.bincount(codes) > 0
         cells = [spelling.get(c, schema.levels[column][c]) for c in used.nonzero()[0].tolist()]
-        return np.array(cells, dtype=object), (used.cumsum() - 1)[codes]
+        return np.fromiter(cells, dtype=object), (used.cumsum() - 1)[codes]
 
     def own_groups(self) -> Any:
         """The column that says which rows belong together, if the input names one."""

@@ -7,12 +7,14 @@ import numpy as np
 from nanlearn.table.schema import Floats, Ints
 from nanlearn.table.target import Target
 
+_LEAST_WEIGHT = 1e-15  # Its square is still a float32.
+
 
 def row_weights(target: Target) -> Floats:
     """The rows' weights with a mean of 1, so that their units cannot outweigh a prior."""
-    return (
-        np.ones(len(target)) if target.weights is None else target.weights / target.weights.mean()
-    )
+    if target.weights is None:
+        return np.ones(len(target))
+    return np.maximum(target.weights / target.weights.mean(), _LEAST_WEIGHT)
 
 
 def class_prior(target: Target) -> Floats:

@@ -73,8 +73,11 @@ class LogisticClassifier(StandardClassifier, WeightedClassifier):
         model = LogisticRegression(
             solver="saga" if self.l1_ratio else "lbfgs",
             random_state=draw_seed(self.random_state),
-            **self._settings(),
-        ).fit(design, target.codes, target.weights)
+            **self._settings("C"),
+        )
+        # From release 1.10, scikit-learn takes the penalty as its inverse.
+        model.set_params(**{"alpha": 1 / self.C} if hasattr(model, "alpha") else {"C": self.C})
+        model.fit(design, target.codes, target.weights)
         self.coef_, self.intercept_, self.n_iter_ = model.coef_, model.intercept_, model.n_iter_
 
     def _predict_design(self, design: Floats) -> Floats:
