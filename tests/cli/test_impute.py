@@ -83,3 +83,8 @@ def test_mistakes_are_refused(refused):
     refused("impute colic.csv --no-target -o x.csv --method mean --columns puls", "'pulse'")
     refused("impute colic.csv --no-target -o x.sav --method mean --save m", "x.sav")
     refused("ampute colic.csv -o x.csv --rate 20", "0.2 for 20%")
+
+
+def test_a_method_that_drops_columns_is_refused(refused):
+    method = "fpca-svm-fcm:drop_unselected=true"
+    refused(f"impute colic.csv --target outcome --method {method} -o out.csv", "drop_unselected")

@@ -77,6 +77,8 @@ def _build(method: str | None, draws: int | None, seed: int, jobs: int | None) -
             f"--draws needs a method that draws, and {method} gives one best guess. "
             "Leave --method out, or give multiple:method=cart."
         )
+    if getattr(imputer, "drop_unselected", False):
+        raise InputError("impute writes every column, so leave drop_unselected out of --method.")
     return imputer.set_params(n_draws=draws) if draws else imputer
 
 
