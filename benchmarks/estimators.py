@@ -7,8 +7,8 @@ import pandas as pd
 import polars as pl
 
 from nanlearn import registry
+from nanlearn.base.estimator import seeded
 from nanlearn.table.encode import encode
-from nanlearn.table.estimator import seeded
 
 
 def interfaces(frame: pd.DataFrame) -> dict[str, Any]:

@@ -19,7 +19,7 @@ from benchmarks.papers.common import (
     load_tables,
     records,
 )
-from nanlearn.impute.bee_search import Colony, tree_fitness
+from nanlearn.impute.bkl.colony import Colony, tree_fitness
 from nanlearn.table.encode import encode
 
 REPEATS = 5

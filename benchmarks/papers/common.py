@@ -10,7 +10,7 @@ from scipy.stats import wilcoxon
 
 from benchmarks.harness import Section, Setup
 from benchmarks.tables import load_table
-from nanlearn.evaluate.significance import ALPHA, corrected_t_test
+from nanlearn.evaluate.compare.significance import ALPHA, corrected_t_test
 
 Claim = tuple[str, str, bool | None]
 Rerun = tuple[list[Section], Figure]

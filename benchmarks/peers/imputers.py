@@ -11,7 +11,7 @@ from sklearn.impute import IterativeImputer, KNNImputer
 from benchmarks.harness import run_program
 from benchmarks.peers.r import impute_in_r
 from nanlearn.table.design import Design
-from nanlearn.table.schema import Table
+from nanlearn.table.table import Table
 
 # Stekhoven and Buhlmann's algorithm: from means and modes, sweep the columns by rising count of
 # holes with 100-tree forests, while either change falls, and keep the sweep before that.

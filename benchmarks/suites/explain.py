@@ -49,7 +49,7 @@ def table_outcomes(setup, name):
     kept = np.sort(rng.permutation(len(labels))[:MOST_ROWS])
     table, target = encode(features).table.take(kept), make_target(labels, len(labels)).take(kept)
     outcomes = []
-    for training, test in make_folds(target, FOLDS, 0)[: setup.size(FOLDS, 1)]:
+    for training, test in make_folds(table.rows, target, FOLDS, 0)[: setup.size(FOLDS, 1)]:
         model = AutoClassifier(random_state=0).fit(table.take(training), target.take(training))
         cases = setup.size(CASES // FOLDS, 30)
         outcomes.append(fold_outcomes(model, table.take(test), target.codes[test], cases, rng))

@@ -17,7 +17,7 @@ from benchmarks.tables import load_table
 from nanlearn.masking.mask import draw_mask
 from nanlearn.masking.scores import score_cells
 from nanlearn.table.encode import encode
-from nanlearn.table.schema import Table
+from nanlearn.table.table import Table
 
 CACHE = Path(__file__).parent.parent.parent / ".cache" / "imputers"
 MOST_ROWS = 1000

@@ -11,6 +11,7 @@ from benchmarks.suites.classifiers import log_loss
 from benchmarks.tables import catalogue
 from nanlearn import AutoClassifier
 from nanlearn.table.folds import make_folds
+from nanlearn.table.rows import Rows
 from nanlearn.table.settings import draw_seed
 from nanlearn.table.target import make_target
 
@@ -21,7 +22,7 @@ def compare(X: Any, y: Any) -> dict[str, float]:
     crossed = AutoClassifier(random_state=0).fit(X, y).out_of_fold_proba()
     nested = np.empty_like(crossed)
     # These are the folds that the fit above drew, so both scores train on the same rows.
-    for train, test in make_folds(make_target(y, len(y)), 5, draw_seed(0)):
+    for train, test in make_folds(Rows(len(y)), make_target(y, len(y)), 5, draw_seed(0)):
         model = AutoClassifier(random_state=0).fit(X.iloc[train], y[train])
         nested[test] = model.predict_proba(X.iloc[test])
     aucs = [float(roc_auc_score(y, proba[:, 1])) for proba in (crossed, nested)]

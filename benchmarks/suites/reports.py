@@ -6,7 +6,7 @@ import pandas as pd
 import nanlearn
 from benchmarks.harness import Section, Setup, duration, synthetic, timed
 from benchmarks.tables import load_table
-from nanlearn.evaluate.imputation import FillTally, expected_errors
+from nanlearn.evaluate.fill_report import FillTally, expected_errors
 from nanlearn.table.encode import encode
 
 MOST_SECONDS, MOST_MEGABYTES, EXPLAIN_SECONDS = 15, 5, 5

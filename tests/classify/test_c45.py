@@ -7,10 +7,9 @@ from sklearn.ensemble import AdaBoostClassifier
 from sklearn.tree import DecisionTreeClassifier
 
 from nanlearn import C45Classifier, RandomTreeClassifier
-from nanlearn.classify.fractional import grower
-from nanlearn.classify.fractional.trees import FractionalTrees
+from nanlearn.engines.trees.c45 import grow, grower, prune
+from nanlearn.engines.trees.c45.trees import FractionalTrees
 from nanlearn.errors import InputError, ModelFileError
-from nanlearn.kernels.fractional import grow, prune
 from nanlearn.table.encode import encode
 from tests import entropy_twins as twins
 from tests.weka import read_example, uci_iris

@@ -18,7 +18,7 @@ from nanlearn import (
     ImputationBaggingClassifier,
     PatternEnsembleClassifier,
 )
-from nanlearn.classify.ensemble import take_rows
+from nanlearn.classify.base.ensemble import take_rows
 from nanlearn.classify.imputation_bagging import draw_from_columns, draw_from_em
 from nanlearn.classify.pattern_ensemble import commonest_patterns
 from nanlearn.errors import InputError
@@ -96,8 +96,8 @@ def test_members_get_their_own_seeds_and_a_bounded_sample():
 
 
 def test_copies_of_a_row_form_one_group():
-    _, target = take_rows(ENCODED, make_target(Y, 200), np.array([3, 3, 7]))
-    assert target.groups.tolist() == [3, 3, 7]
+    sample, _ = take_rows(ENCODED, make_target(Y, 200), np.array([3, 3, 7]))
+    assert sample.rows.groups.tolist() == [3, 3, 7]
 
 
 @pytest.mark.parametrize(

@@ -5,7 +5,7 @@ import pytest
 from typer.testing import CliRunner
 
 from nanlearn.cli.main import app
-from nanlearn.evaluate.checkpoint import Checkpoint
+from nanlearn.evaluate.compare.checkpoint import Checkpoint
 from tests.samples import patients
 
 TWO = "--target outcome --repeats 1 --pipeline mean,nb --pipeline tree"

@@ -64,7 +64,7 @@ def test_a_call_that_never_returns_is_stopped_and_leaves_no_file(tmp_path, stop)
         "import hashlib\n"
         "from nanlearn.cli.interrupt import watch_signals\n"
         "from nanlearn.files.atomic import atomic_path\n"
-        "from nanlearn.files.formats import Path, _on_disk\n"
+        "from nanlearn.files.formats.choose import Path, _on_disk\n"
         "watch_signals()\n"
         "with _on_disk(Path('-')), atomic_path('out.csv'):\n"
         "    print(flush=True)\n"

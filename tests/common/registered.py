@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 from nanlearn import registry
-from nanlearn.table.estimator import seeded
+from nanlearn.base.estimator import seeded
 
 TESTS = Path(__file__).parent.parent
 

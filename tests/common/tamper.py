@@ -34,7 +34,8 @@ def escaped_from_kernel(error):
     while frame.tb_next:
         frame = frame.tb_next
     return (
-        isinstance(error, IndexError) and "kernels" in Path(frame.tb_frame.f_code.co_filename).parts
+        isinstance(error, IndexError)
+        and "@kernel" in Path(frame.tb_frame.f_code.co_filename).read_text()
     )
 
 

@@ -11,7 +11,7 @@ import pytest
 from pandas.testing import assert_frame_equal
 
 from nanlearn.errors import DataWarning, InputError
-from nanlearn.files import parquet, text
+from nanlearn.files.formats import parquet, text
 from nanlearn.files.read import read_batches, read_file, read_table
 from nanlearn.files.write import TableWriter, write_like, write_table
 

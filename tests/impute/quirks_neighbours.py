@@ -1,4 +1,4 @@
-from nanlearn.select.fuzzy_pca import FuzzyPCASelector
+from nanlearn.select.fuzzy_pca.selector import FuzzyPCASelector
 
 QUICK = {
     "BKLImputer": {"n_scouts": 2, "n_followers": 2, "n_iterations": 2},

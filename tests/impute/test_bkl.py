@@ -6,9 +6,10 @@ from sklearn.ensemble import ExtraTreesClassifier
 
 from nanlearn import BKLImputer
 from nanlearn.errors import DataWarning
-from nanlearn.impute import bkl
-from nanlearn.impute.bee_search import Colony, tree_fitness
+from nanlearn.impute.bkl import imputer as bkl
+from nanlearn.impute.bkl.colony import Colony, tree_fitness
 from nanlearn.table.encode import encode
+from nanlearn.table.rows import Rows
 from nanlearn.table.target import Target
 from tests.samples import correlated, patients
 
@@ -82,7 +83,7 @@ def test_scouts_draw_observed_levels_and_ranges():
 def test_the_split_is_seventy_thirty_and_keeps_groups_together():
     groups = np.arange(300) // 3
     codes = np.where(np.arange(300) < 30, -1, groups % 2)
-    train, test = bkl._split(Target(codes, np.arange(2), groups=groups), 270, 0)
+    train, test = bkl._split(Rows(len(codes), groups=groups), Target(codes, np.arange(2)), 270, 0)
     assert sorted([*train, *test]) == list(range(30, 300))
     assert not set(groups[train]) & set(groups[test])
     assert len(test) == 81

@@ -6,7 +6,7 @@ from sklearn.datasets import load_iris
 
 from benchmarks.harness import hidden_rmse
 from nanlearn import ClustProImputer, EMImputer, ampute
-from nanlearn.kernels.art2 import present_rows
+from nanlearn.engines.cluster.art2_kernels import present_rows
 
 
 def plain_art2(signals, seen, means, vigilance, c=0.1, d=0.9, alpha=0.6):

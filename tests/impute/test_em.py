@@ -5,7 +5,7 @@ import pytest
 
 from nanlearn import EMImputer
 from nanlearn.errors import InputError
-from tests.kernels.test_gaussians import plain_condition
+from tests.engines.gaussian.test_conditioning import plain_condition
 from tests.samples import correlated
 
 

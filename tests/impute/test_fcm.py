@@ -6,8 +6,8 @@ import pytest
 from sklearn.datasets import load_iris
 
 from nanlearn import FCMImputer, FuzzyPCASelector, FuzzySelectImputer
+from nanlearn.engines.cluster.cmeans import memberships
 from nanlearn.errors import DataWarning, InputError
-from nanlearn.impute.cmeans import memberships
 from tests.samples import correlated, patients
 
 IRIS = load_iris().data

@@ -11,7 +11,7 @@ from sklearn.datasets import load_breast_cancer, load_iris
 import nanlearn
 from benchmarks.harness import hidden_rmse
 from nanlearn import KMeansKNNImputer, KNNImputer, MeanModeImputer, SAICIImputer
-from nanlearn.impute.autoencoder import codes_of, train_encoder
+from nanlearn.engines.network.autoencoder import codes_of, train_encoder
 from nanlearn.impute.saici import follow_leaders
 from tests.samples import correlated
 

@@ -7,9 +7,9 @@ from sklearn.datasets import load_breast_cancer, load_iris
 
 from benchmarks.harness import hidden_rmse
 from nanlearn import LLSImputer, MIDASImputer, NLPCAImputer, PPCAImputer, SVDImputer
-from nanlearn.impute.low_rank import leading_directions
+from nanlearn.base.estimator import seeded
+from nanlearn.engines.linear.low_rank import leading_directions
 from nanlearn.impute.nlpca import decoder_loss
-from nanlearn.table.estimator import seeded
 from tests.samples import correlated, patients
 
 RAW = {"scale": False, "clip": False}

@@ -6,7 +6,7 @@ import pytest
 
 from benchmarks.harness import hidden_rmse
 from nanlearn import EMImputer, MixtureImputer
-from nanlearn.impute.factors import Factors
+from nanlearn.engines.gaussian.factors import Factors
 from nanlearn.table.encode import encode
 from tests.samples import correlated, patients
 

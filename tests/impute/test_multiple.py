@@ -8,8 +8,8 @@ from sklearn.linear_model import LogisticRegression
 import nanlearn
 from benchmarks.suites import coverage
 from nanlearn import MultipleImputer
+from nanlearn.engines.linear.logistic import fit_logistic
 from nanlearn.errors import InputError
-from nanlearn.impute.logistic import fit_logistic
 from tests.common.awkward import awkward, each_awkward
 from tests.common.test_imputers import assert_valid_fills
 from tests.samples import correlated, patients

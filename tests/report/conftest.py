@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import nanlearn
-from nanlearn.evaluate.imputation import FillTally, expected_errors
+from nanlearn.evaluate.fill_report import FillTally, expected_errors
 from nanlearn.table.encode import encode
 from tests.samples import patients
 

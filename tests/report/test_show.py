@@ -12,7 +12,7 @@ from rich.console import Console
 from sklearn.dummy import DummyClassifier
 
 import nanlearn
-from nanlearn.diagnose.phrases import share
+from nanlearn.phrases import share
 from nanlearn.report.plots.ranks import cliques, critical_difference
 from nanlearn.report.text import printable, seconds
 from tests.samples import correlated

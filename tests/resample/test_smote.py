@@ -8,6 +8,7 @@ import pytest
 from nanlearn import SMOTE
 from nanlearn.errors import DataWarning
 from nanlearn.table.encode import encode
+from nanlearn.table.rows import Rows
 from nanlearn.table.target import Target
 from tests.common.awkward import awkward, each_awkward
 from tests.samples import correlated, patients
@@ -18,8 +19,8 @@ Y = pd.Series(np.repeat(["a", "b", "c"], [90, 20, 10]), index=X.index)
 
 def resample(table, codes, **settings):
     """The new rows, and the row that each stems from."""
-    rows, target = SMOTE(random_state=0, **settings).fit_resample(table, Target(codes, [*"ab"]))
-    return rows.values[len(codes) :], target.groups[len(codes) :]
+    rows, _ = SMOTE(random_state=0, **settings).fit_resample(table, Target(codes, [*"ab"]))
+    return rows.values[len(codes) :], rows.rows.groups[len(codes) :]
 
 
 def test_classes_are_evened_and_real_rows_and_types_survive():
@@ -80,11 +81,11 @@ def test_tiny_classes_adapt():
 def test_rows_without_a_label_or_weight_pass_through_and_lend_nothing():
     values = np.array([100.0, 200, 0, 1, 5, 6, 7, 8, 9])[:, None]
     codes, weights = np.array([-1, 0, 0, 0, 1, 1, 1, 1, 1]), 1.0 * (values[:, 0] != 200)
-    target = Target(codes, [*"abc"], weights, groups=np.arange(9) + 10)
-    rows, target = SMOTE().fit_resample(encode(values).table, target)
+    table = encode(values).table.with_rows(Rows(9, weights, groups=np.arange(9) + 10))
+    rows, target = SMOTE().fit_resample(table, Target(codes, [*"abc"]))
     assert target.codes.tolist() == [*codes, 0, 0, 0]
     assert rows.values[9:].max() <= 1
-    assert set(target.groups[9:]) == {12, 13}
+    assert set(rows.rows.groups[9:]) == {12, 13}
 
 
 def test_polars_comes_back_as_polars():

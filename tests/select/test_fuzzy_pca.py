@@ -6,9 +6,10 @@ from sklearn.model_selection import cross_val_predict
 from sklearn.svm import SVC
 
 from nanlearn import FuzzyPCASelector
-from nanlearn.select.backward_svm import BackwardSearch
-from nanlearn.select.pca_ranking import METHODS, fuzzy_components, score_columns
+from nanlearn.engines.linear.pca_ranking import METHODS, fuzzy_components, score_columns
+from nanlearn.select.fuzzy_pca.backward_svm import BackwardSearch
 from nanlearn.table.folds import make_folds
+from nanlearn.table.rows import Rows
 from nanlearn.table.target import Target
 from tests.samples import correlated
 
@@ -73,7 +74,7 @@ def test_plain_scores_are_correlations_weighted_by_eigenvalues():
 def test_accuracy_is_that_of_scikit_learns_rbf_svm(balanced):
     rows, _, _ = correlated(90, 4)
     codes = (rows[:, 0] + np.random.default_rng(0).normal(size=90) / 4 > 0.3).astype(int)
-    folds = make_folds(Target(codes, np.arange(2)), 5, 0)
+    folds = make_folds(Rows(len(codes)), Target(codes, np.arange(2)), 5, 0)
     search = BackwardSearch(rows, codes, folds, balanced, 1)
     svm, weights = SVC(C=10, gamma=0.1), {"sample_weight": search.weights}
     right = cross_val_predict(svm, rows[:, :3], codes, cv=folds, params=weights) == codes

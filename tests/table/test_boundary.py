@@ -13,7 +13,7 @@ from scipy import sparse
 
 from nanlearn import DataWarning, InputError, MeanModeImputer
 from nanlearn.table.encode import Encoder, encode
-from nanlearn.table.source import open_source
+from nanlearn.table.sources.opening import open_source
 from tests.samples import patients
 
 NAN = np.nan

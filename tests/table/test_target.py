@@ -9,7 +9,9 @@ from hypothesis import strategies as st
 
 from nanlearn import InputError
 from nanlearn.table.folds import make_folds
-from nanlearn.table.target import make_target
+from nanlearn.table.rows import Rows
+from nanlearn.table.target import make_outcome, make_target
+from nanlearn.table.vectors import describe_rows
 
 
 @pytest.mark.parametrize(
@@ -39,29 +41,39 @@ def test_bad_labels_are_refused(labels, message):
 
 
 def test_rows_without_a_group_stand_alone():
-    groups = make_target([0, 1, 0, 1], 4, groups=["a", None, "a", None]).groups
+    groups = describe_rows(Rows(4), groups=["a", None, "a", None]).groups
     assert groups.tolist() == [0, 1, 0, 2]
 
 
 @given(st.integers(0, 1000), st.integers(2, 10))
 def test_folds_partition_the_rows_and_keep_groups_whole(seed, n_folds):
     rng = np.random.default_rng(seed)
-    target = make_target(rng.integers(3, size=200), 200, groups=rng.integers(40, size=200))
-    folds = make_folds(target, n_folds, seed)
+    target = make_target(rng.integers(3, size=200), 200) if seed % 2 else None
+    rows = Rows(200, groups=rng.integers(40, size=200))
+    folds = make_folds(rows, target, n_folds, seed)
     assert sorted(np.concatenate([test for _, test in folds])) == list(range(200))
     for training, test in folds:
         assert len(test) > 0
-        assert not set(target.groups[training]) & set(target.groups[test])
+        assert not set(rows.groups[training]) & set(rows.groups[test])
 
 
 @given(st.integers(0, 1000))
 def test_each_class_is_spread_evenly(seed):
     codes = np.random.default_rng(seed).choice(3, size=101, p=[0.8, 0.15, 0.05])
-    folds = make_folds(make_target(codes, 101), 5, seed)
+    folds = make_folds(Rows(101), make_target(codes, 101), 5, seed)
     counts = np.array([np.bincount(codes[test], minlength=3) for _, test in folds])
     assert np.ptp(counts, axis=0).max() <= 1
 
 
 def test_one_group_cannot_be_split():
     with pytest.raises(InputError, match="two groups"):
-        make_folds(make_target([0, 1], 2, groups=[5, 5]), 5, 0)
+        make_folds(Rows(2, groups=np.array([5, 5])), make_target([0, 1], 2), 5, 0)
+
+
+def test_folds_share_out_the_bands_of_a_numeric_outcome_and_its_unknown_rows():
+    values = np.append(np.random.default_rng(0).lognormal(size=100), [np.nan] * 5)
+    outcome = make_outcome(values, 105)
+    np.testing.assert_array_equal(outcome.cells(), values)
+    highest = np.sort(values)[90]
+    for _, test in make_folds(Rows(105), outcome, 5, 0):
+        assert (np.sum(values[test] >= highest), np.isnan(values[test]).sum()) == (2, 1)

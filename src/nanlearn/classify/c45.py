@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from nanlearn.classify.fractional.base import FractionalTreeClassifier
-from nanlearn.classify.fractional.grower import Grower
+from nanlearn.classify.base.fractional_tree import FractionalTreeClassifier
+from nanlearn.engines.trees.c45.grower import Grower
 from nanlearn.table.settings import FLAG, Rule, number
 
 _CONFIDENCE = Rule(

@@ -2,8 +2,9 @@
 
 from typing import Any
 
-from nanlearn.classify.ensemble import Composite, vote
-from nanlearn.table.schema import Floats, Table
+from nanlearn.classify.base.ensemble import Composite, vote
+from nanlearn.table.arrays import Floats
+from nanlearn.table.table import Table
 from nanlearn.table.target import Target
 
 

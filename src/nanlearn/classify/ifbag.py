@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from nanlearn.classify.ensemble import (
+from nanlearn.classify.base.ensemble import (
     ENSEMBLE_RULES,
     Composite,
     draw_rows,
@@ -14,16 +14,18 @@ from nanlearn.classify.ensemble import (
     take_rows,
     vote,
 )
-from nanlearn.classify.foreign import ForeignClassifier
-from nanlearn.classify.fractional.base import FractionalTreeClassifier
-from nanlearn.classify.fractional.trees import FractionalTrees
+from nanlearn.classify.base.foreign import ForeignClassifier
+from nanlearn.classify.base.fractional_tree import FractionalTreeClassifier
+from nanlearn.engines.entropy.counts import rank_columns
+from nanlearn.engines.trees.c45.trees import FractionalTrees
 from nanlearn.errors import require
 from nanlearn.impute.mean import MeanModeImputer
-from nanlearn.kernels.entropy import rank_columns
 from nanlearn.runtime.threads import thread_map
+from nanlearn.table.arrays import Floats
 from nanlearn.table.part import Part
-from nanlearn.table.schema import Floats, Schema, Table
+from nanlearn.table.schema import Schema
 from nanlearn.table.settings import number, one_of
+from nanlearn.table.table import Table
 from nanlearn.table.target import Target
 
 
@@ -135,7 +137,7 @@ class IFBagClassifier(Composite):
         self.sentinel_ = None if isinstance(self.missing, str) else float(self.missing)
         if self.sentinel_ is not None:
             as_numbers = replace(Schema.numeric(len(rows.schema)), names=rows.schema.names)
-            rows = Table(rows.values, as_numbers)
+            rows = replace(rows, schema=as_numbers)
             if isinstance(template, ForeignClassifier):
                 template = _CodedClassifier(template.estimator)
         self.bag_ = Bag(self._fit_members(template, rows, target, rng))
@@ -157,7 +159,9 @@ class IFBagClassifier(Composite):
             if ranks is None:
                 return member.fit(*take_rows(table, target, rows))
             copies = np.bincount(rows, minlength=len(table)).astype(np.float64)
-            return member.fit_ranked(table, replace(target, weights=copies), ranks)
+            return member.fit_ranked(
+                table.with_rows(replace(table.rows, weights=copies)), target, ranks
+            )
 
         return thread_map(fit, rng.spawn(self.n_estimators), self.n_jobs)
 

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from nanlearn.classify.ensemble import (
+from nanlearn.classify.base.ensemble import (
     ENSEMBLE_RULES,
     Composite,
     draw_rows,
@@ -16,9 +16,10 @@ from nanlearn.errors import InputError, require
 from nanlearn.impute.em import MOST_COLUMNS, EMImputer
 from nanlearn.impute.mean import MeanModeImputer
 from nanlearn.runtime.threads import thread_map
+from nanlearn.table.arrays import Floats
 from nanlearn.table.design import Design
-from nanlearn.table.schema import Floats, Table
 from nanlearn.table.settings import one_of, whole
+from nanlearn.table.table import Table
 from nanlearn.table.target import Target
 
 

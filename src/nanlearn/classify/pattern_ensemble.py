@@ -4,14 +4,15 @@ from typing import Any
 
 import numpy as np
 
-from nanlearn.classify.ensemble import ENSEMBLE_RULES, Composite, draw_rows, new_member, vote
+from nanlearn.classify.base.ensemble import ENSEMBLE_RULES, Composite, draw_rows, new_member, vote
 from nanlearn.errors import require
 from nanlearn.impute.mean import MeanModeImputer
 from nanlearn.runtime.threads import thread_map
-from nanlearn.table.folds import count_units, make_folds
+from nanlearn.table.arrays import Floats, Mask
+from nanlearn.table.folds import make_folds
 from nanlearn.table.part import require_array
-from nanlearn.table.schema import Floats, Mask, Table
 from nanlearn.table.settings import draw_seed, one_of, whole
+from nanlearn.table.table import Table
 from nanlearn.table.target import Target
 
 _FOLDS = 3
@@ -151,10 +152,10 @@ class PatternEnsembleClassifier(Composite):
 
 def _accuracy(template: Any, table: Table, target: Target, rng: np.random.Generator) -> float:
     """Cross-validated accuracy, or 1 where the rows cannot be split."""
-    if count_units(target) < 2:
+    if table.rows.n_units < 2:
         return 1.0
     correct = 0
-    for train, test in make_folds(target, _FOLDS, draw_seed(rng)):
+    for train, test in make_folds(table.rows, target, _FOLDS, draw_seed(rng)):
         member = new_member(template, rng).fit(table.take(train), target.take(train))
         correct += (member.predict_proba(table.take(test)).argmax(1) == target.codes[test]).sum()
     return correct / len(table)

@@ -63,7 +63,7 @@ def compare(
 
     Example: nanlearn compare examples/colic.csv --target outcome --pipeline mean,nb --pipeline c45
     """
-    from nanlearn.evaluate import compare as library
+    from nanlearn.evaluate.compare import pipelines as library
 
     options.check_outputs([output, html, checkpoint], [*files], overwrite)
     comparing.check_one_printout(output, as_json)

@@ -52,7 +52,7 @@ def compare_imputers(
 
     Example: nanlearn compare-imputers examples/colic.csv --target outcome --rates 0.1,0.3
     """
-    from nanlearn.evaluate import compare_imputers as library
+    from nanlearn.evaluate.compare import imputers as library
 
     options.check_outputs([output, html, checkpoint], [file], overwrite)
     comparing.check_one_printout(output, as_json)

@@ -38,7 +38,7 @@ Checkpoint = Annotated[
 
 def parse_rates(text: str) -> list[float]:
     """The numbers of `--rates`."""
-    from nanlearn.evaluate.grid import check_rates
+    from nanlearn.evaluate.compare.runner import check_rates
 
     try:
         rates = [float(piece) for piece in text.split(",")]

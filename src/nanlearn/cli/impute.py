@@ -24,7 +24,7 @@ class _Filler:
     """Fills the wanted columns of each batch, and counts what it filled."""
 
     def __init__(self, imputer: Any, columns: list[str] | None) -> None:
-        from nanlearn.evaluate.imputation import FillTally
+        from nanlearn.evaluate.fill_report import FillTally
         from nanlearn.table.learn import find_columns
 
         names = list(imputer.schema_.names)
@@ -68,8 +68,8 @@ def _write_draws(
 
 
 def _build(method: str | None, draws: int | None, seed: int, jobs: int | None) -> Any:
+    from nanlearn.base.estimator import seeded
     from nanlearn.pipeline.strings import make_step
-    from nanlearn.table.estimator import seeded
 
     imputer = seeded(make_step(method or ("multiple" if draws else "auto"), "impute"), seed, jobs)
     if draws and not hasattr(imputer, "fit_draws"):
@@ -127,9 +127,9 @@ def impute(
         raise InputError("--json and --html describe one file, not a folder.")
     options.check_outputs([output, save, html], [file, model], overwrite, as_json)
 
-    from nanlearn.evaluate.imputation import expected_errors
-    from nanlearn.files import model_file
+    from nanlearn.evaluate.fill_report import expected_errors
     from nanlearn.files.write import output_format, write_like
+    from nanlearn.persistence import model_file
 
     if model is not None:
         imputer = open_model(model, "fill_values", jobs)
@@ -173,7 +173,7 @@ def _fit(imputer: Any, features: Any, labels: Any, groups: Any, draws: int | Non
 
     encoded = encode(features)
     if draws:
-        results = imputer.fit_draws(encoded.table, labels)
+        results = imputer.fit_draws(encoded.table, labels, groups=groups)
     else:
         results = [imputer.fit_transform(encoded.table, labels, groups=groups)]
     if len(imputer.empty_):

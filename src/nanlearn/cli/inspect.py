@@ -21,7 +21,7 @@ def inspect(
 
     Example: nanlearn inspect examples/colic.csv --target outcome --html colic.html
     """
-    from nanlearn.diagnose import inspection
+    from nanlearn.diagnose.inspect import inspection
 
     options.check_outputs([html], [file], overwrite)
     with about(file):

@@ -19,7 +19,7 @@ def _predictions(
 ) -> dict[str, Any]:
     import pandas as pd
 
-    from nanlearn.evaluate.scores import decide
+    from nanlearn.evaluate.metrics import decide
     from nanlearn.table.schema import level_text
 
     proba = model.predict_proba(batch.frame)
@@ -30,7 +30,7 @@ def _predictions(
         pd.Categorical.from_codes(decide(proba, positive, threshold), model.classes_),
     )
     if explain_seed is not None:
-        from nanlearn.diagnose.explain import explain
+        from nanlearn.diagnose.explain.explanation import explain
 
         label = None if positive is None else model.classes_[positive]
         doubts = explain(
@@ -59,7 +59,7 @@ def predict(
 
     Example: nanlearn predict colic.nanlearn examples/colic.csv -o predictions.csv
     """
-    from nanlearn.evaluate.scores import decision_class
+    from nanlearn.evaluate.metrics import decision_class
 
     options.check_outputs([output], [file, model_file], overwrite, as_json)
     model = open_model(model_file, "predict", jobs)

@@ -14,7 +14,7 @@ Change = Callable[[Any], dict[str, Any]]
 
 def open_model(path: Path, method: str, jobs: int | None) -> Any:
     """Load a model that has this method: `predict` or `fill_values`."""
-    from nanlearn.files.model_file import load
+    from nanlearn.persistence.model_file import load
 
     model = load(path)
     if not hasattr(model, method):

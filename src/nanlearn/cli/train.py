@@ -41,7 +41,7 @@ def train(
     Example: nanlearn train examples/colic.csv --target outcome -o colic.nanlearn
     """
     from nanlearn.evaluate import training
-    from nanlearn.files.model_file import save
+    from nanlearn.persistence.model_file import save
     from nanlearn.pipeline.strings import make_pipeline
 
     options.check_outputs([output, html], [file], overwrite)

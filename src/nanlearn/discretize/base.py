@@ -7,20 +7,22 @@ from typing import Any, Self
 
 import numpy as np
 
+from nanlearn.base.transformer import TableTransformer
+from nanlearn.engines.entropy.counts import column_blocks, new_tally, rank_columns
+from nanlearn.engines.entropy.cut_points import assign_bins
 from nanlearn.errors import InputError, require
-from nanlearn.kernels.cut_points import assign_bins
-from nanlearn.kernels.entropy import column_blocks, new_tally, rank_columns
 from nanlearn.runtime.threads import thread_map
+from nanlearn.table.arrays import Floats, Ints
 from nanlearn.table.encode import Encoded
 from nanlearn.table.part import Part, require_array
-from nanlearn.table.schema import Floats, Ints, Schema, Table
+from nanlearn.table.schema import Schema
 from nanlearn.table.settings import FLAG, one_of
-from nanlearn.table.source import decode
+from nanlearn.table.sources.base import decode
+from nanlearn.table.table import Table
 from nanlearn.table.target import Target, labelled_rows
-from nanlearn.table.transformer import TableTransformer
 
 MarkCuts = Callable[..., None]
-"""A kernel of `kernels/cut_points.py`, with its own settings bound."""
+"""A kernel of `cut_points.py`, with its own settings bound."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -104,7 +106,7 @@ class Discretizer(TableTransformer):
 
     def fit(self, X: Any, y: Any, *, groups: Any = None) -> Self:
         """Learn each number's cuts from the labelled rows that observe it."""
-        table, target = labelled_rows(self._learn_columns(X).table, y)
+        table, target = labelled_rows(self._learn_columns(X).described(groups).table, y)
         if self.complete_rows:
             complete = ~np.isnan(table.values).any(axis=1)
             if not complete.any():

@@ -7,8 +7,8 @@ import numpy as np
 from scipy.special import chdtri
 
 from nanlearn.discretize.base import Discretizer, MarkCuts
+from nanlearn.engines.entropy.cut_points import mark_chimerge_cuts
 from nanlearn.errors import InputError
-from nanlearn.kernels.cut_points import mark_chimerge_cuts
 from nanlearn.table.settings import NONE, number, whole
 from nanlearn.table.target import Target
 

@@ -4,7 +4,7 @@ from functools import partial
 from typing import Any
 
 from nanlearn.discretize.base import Discretizer, MarkCuts
-from nanlearn.kernels.cut_points import mark_mdlp_cuts
+from nanlearn.engines.entropy.cut_points import mark_mdlp_cuts
 from nanlearn.table.settings import one_of
 from nanlearn.table.target import Target
 

@@ -7,8 +7,9 @@ import numpy as np
 from sklearn.metrics import roc_curve
 
 from nanlearn.evaluate.display import Displayable
-from nanlearn.evaluate.scores import confusion, decide, score_predictions, scores_with_intervals
-from nanlearn.table.schema import Floats, Mask, Table
+from nanlearn.evaluate.metrics import confusion, decide, score_predictions, scores_with_intervals
+from nanlearn.table.arrays import Floats, Mask
+from nanlearn.table.table import Table
 from nanlearn.table.target import Target
 
 _CURVE_CLASSES = 8
@@ -99,7 +100,7 @@ def evaluate(
     codes, holes = target.codes, np.isnan(table.values)
     class_counts = target.class_counts()
     labels, counts = list(class_counts), np.array(list(class_counts.values()))
-    scores, intervals = scores_with_intervals(codes, proba, positive, threshold, target.groups)
+    scores, intervals = scores_with_intervals(codes, proba, positive, threshold, table.rows.groups)
     shares = np.tile(counts / counts.sum(), (len(codes), 1))
     incomplete = holes.any(axis=1)
     drawn = np.argsort(-counts, kind="stable")[:_CURVE_CLASSES] if positive is None else [positive]
@@ -107,7 +108,7 @@ def evaluate(
         rows=len(codes),
         columns=holes.shape[1],
         missing_share=float(holes.mean()),
-        groups=target.n_groups,
+        groups=table.rows.n_groups,
         class_counts=class_counts,
         positive=None if positive is None else labels[positive],
         threshold=threshold,

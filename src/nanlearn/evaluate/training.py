@@ -7,19 +7,21 @@ import numpy as np
 from sklearn.base import clone
 
 from nanlearn import registry
+from nanlearn.base.estimator import seeded
 from nanlearn.classify.base import Classifier
-from nanlearn.classify.foreign import as_classifier
-from nanlearn.classify.hole_model import fit_hole_model
+from nanlearn.classify.base.foreign import as_classifier
+from nanlearn.classify.base.hole_model import fit_hole_model
 from nanlearn.errors import listing, warn
-from nanlearn.evaluate.column_costs import column_costs
 from nanlearn.evaluate.evaluation import Evaluation, evaluate
-from nanlearn.evaluate.scores import choose_positive, decision_class, find_class
+from nanlearn.evaluate.importance import column_costs
+from nanlearn.evaluate.metrics import choose_positive, decision_class, find_class
 from nanlearn.pipeline.strings import make_pipeline
-from nanlearn.table.estimator import seeded
 from nanlearn.table.folds import make_folds
+from nanlearn.table.rows import Rows
 from nanlearn.table.settings import reported_seed, whole
-from nanlearn.table.source import open_source
+from nanlearn.table.sources.opening import open_source
 from nanlearn.table.target import Target, labelled_rows, make_target, usable_rows
+from nanlearn.table.vectors import describe_rows
 
 Progress = Callable[[int, int], None]
 _COSTED_ROWS = 20_000
@@ -86,12 +88,13 @@ def train(
     if categorical is not None:
         model.set_params(categorical=categorical)
     source = open_source(X)
-    given = make_target(
-        y, source.shape[0], groups=source.own_groups() if groups is None else groups
-    )
-    target = given.take(usable_rows(given))
+    groups = source.own_groups() if groups is None else groups
+    given = make_target(y, source.shape[0])
+    labelled = usable_rows(given)
+    target = given.take(labelled)
+    rows = describe_rows(Rows(len(given)), groups).take(labelled)
     positive_code = choose_positive(positive, target.classes, target.codes)
-    folds = make_folds(target, n_folds, seed)
+    folds = make_folds(rows, target, n_folds, seed)
     _name_rare_classes(target, len(folds))
 
     refitted, cross_fits = folds, hasattr(model, "out_of_fold_proba")
@@ -99,9 +102,9 @@ def train(
         refitted = [] if not costs else folds[:1] if len(target) > _COSTED_ROWS else folds
     report = progress or (lambda done, total: None)
     report(0, 1 + len(refitted))
-    model.fit(X, given)
+    model.fit(X, given, groups=groups)
     table = model.encode(X).table
-    table = table if len(target) == len(table) else table.take(given.codes >= 0)
+    table = (table if labelled.all() else table.take(labelled)).with_rows(rows)
     if not hasattr(model, "hole_model_"):
         model.hole_model_ = fit_hole_model(table, seed, n_jobs)
     proba = np.empty((len(table), target.n_classes))
@@ -153,13 +156,10 @@ def score(
 
     With `threshold`, a row is called `positive` when that class's probability reaches it.
     """
-    encoded = model.encode(X)
-    table = encoded.table
-    given = make_target(y, len(table), groups=encoded.groups(groups))
+    table = model.encode(X).described(groups).table
+    given = make_target(y, len(table))
     codes = np.array([*(find_class(label, model.classes_) for label in given.classes), -1])
-    labelled, target = labelled_rows(
-        table, Target(codes[given.codes], model.classes_, None, given.groups)
-    )
+    labelled, target = labelled_rows(table, Target(codes[given.codes], model.classes_))
     if positive is None and not hasattr(model, "positive_") and len(model.classes_) == 2:
         positive = model.classes_[choose_positive(None, model.classes_, target.codes)]
     return evaluate(

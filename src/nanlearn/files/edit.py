@@ -7,9 +7,9 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from nanlearn.files.column import Column
-from nanlearn.files.dates import format_dates
-from nanlearn.files.grid import Cells, Mask, as_text, contiguous, is_text
+from nanlearn.files.cells.grid import Cells, Mask, as_text, contiguous, is_text
+from nanlearn.files.infer.column import Column
+from nanlearn.files.infer.dates import format_dates
 from nanlearn.files.table_file import TableFile
 
 

@@ -10,7 +10,7 @@ from typing import Any
 import pandas as pd
 
 from nanlearn.errors import InputError, nearest, warn
-from nanlearn.files.formats import read_grids
+from nanlearn.files.formats.choose import read_grids
 from nanlearn.files.options import FilePath, ReadOptions
 from nanlearn.files.request import Reading, Request
 from nanlearn.files.table_file import TableFile, interpret

@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import Any
 
 from nanlearn.errors import InputError, ModelFileError
-from nanlearn.files.numbers import is_number
+from nanlearn.files.infer.numbers import is_number
 from nanlearn.files.options import ReadOptions, as_list
 
 KINDS = ("numeric", "categorical", "date", "text", "id")

@@ -7,15 +7,15 @@ import numpy as np
 import pandas as pd
 
 from nanlearn.errors import InputError
-from nanlearn.files.column import Column
-from nanlearn.files.grid import Grid
-from nanlearn.files.identifiers import names_a_person
-from nanlearn.files.kinds import Kinds
-from nanlearn.files.names import holds_sample_names, name_columns
+from nanlearn.files.cells.grid import Grid
+from nanlearn.files.cells.header import holds_sample_names, name_columns
+from nanlearn.files.cells.transpose import transpose
+from nanlearn.files.infer.column import Column
+from nanlearn.files.infer.identifiers import names_a_person
+from nanlearn.files.infer.kinds import Kinds
+from nanlearn.files.infer.rules import make_rules
+from nanlearn.files.infer.scan import Scan, find_decimal
 from nanlearn.files.request import Reading, Request
-from nanlearn.files.rules import make_rules
-from nanlearn.files.scan import Scan, find_decimal
-from nanlearn.files.transpose import transpose
 
 _FRAGMENTS = 100  # pandas is slow, and warns, when more columns than this lie apart.
 

@@ -12,12 +12,21 @@ import pyarrow as pa
 
 from nanlearn.errors import InputError, listing, warn
 from nanlearn.files.atomic import atomic_path, check_writable
+from nanlearn.files.cells.grid import (
+    Cells,
+    Dialect,
+    Grid,
+    as_text,
+    contiguous,
+    deal,
+    is_blank,
+    joined,
+)
+from nanlearn.files.cells.header import unique_names
 from nanlearn.files.edit import edited_columns, to_arrow
-from nanlearn.files.formats import extension
-from nanlearn.files.grid import Cells, Dialect, Grid, as_text, contiguous, deal, is_blank, joined
-from nanlearn.files.names import unique_names
+from nanlearn.files.formats.choose import extension
+from nanlearn.files.formats.sinks import ArffSink, DelimitedSink, ParquetSink, Sink, WorkbookSink
 from nanlearn.files.options import FORMATS, FilePath
-from nanlearn.files.sinks import ArffSink, DelimitedSink, ParquetSink, Sink, WorkbookSink
 from nanlearn.files.table_file import TableFile
 
 _TYPED_SINKS: dict[str, Any] = {"parquet": ParquetSink, "xlsx": WorkbookSink, "arff": ArffSink}

@@ -4,21 +4,22 @@ from typing import Any
 
 import numpy as np
 
+from nanlearn.engines.chain import Chain
+from nanlearn.engines.cluster.art2 import Art2
+from nanlearn.engines.gaussian.em import Gaussians, fit_gaussian
+from nanlearn.engines.trees.bins import Bins
+from nanlearn.engines.trees.histogram import require_tree_chain
 from nanlearn.errors import require
-from nanlearn.impute.art2 import Art2
 from nanlearn.impute.base import Imputer
-from nanlearn.impute.bins import Bins
-from nanlearn.impute.chain import Chain
+from nanlearn.impute.base.width import refuse_wide
 from nanlearn.impute.em import stabilising_rows
 from nanlearn.impute.forest import MOST_COLUMNS, MOST_NODES, ForestFilling
-from nanlearn.impute.gaussian import Gaussians, fit_gaussian
-from nanlearn.impute.trees import require_tree_chain
-from nanlearn.impute.width import refuse_wide
+from nanlearn.table.arrays import Floats, Ints
 from nanlearn.table.design import Design
 from nanlearn.table.part import require_array
 from nanlearn.table.sampling import sample_table
-from nanlearn.table.schema import Floats, Ints, Table
 from nanlearn.table.settings import draw_seed, number, one_of, whole
+from nanlearn.table.table import Table
 from nanlearn.table.target import Target
 
 _MOST_ROWS, _MOST_CELLS = 100_000, 2_000_000

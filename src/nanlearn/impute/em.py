@@ -4,11 +4,11 @@ from typing import Any
 
 import numpy as np
 
+from nanlearn.engines.gaussian.em import Gaussians, fit_gaussian
 from nanlearn.impute.base import NumericImputer
-from nanlearn.impute.gaussian import Gaussians, fit_gaussian
-from nanlearn.impute.width import refuse_wide
+from nanlearn.impute.base.width import refuse_wide
+from nanlearn.table.arrays import Floats
 from nanlearn.table.sampling import covering_rows
-from nanlearn.table.schema import Floats
 from nanlearn.table.settings import NONE, number, whole
 
 MOST_COLUMNS = 500

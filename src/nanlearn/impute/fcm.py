@@ -5,16 +5,16 @@ from typing import Any
 
 import numpy as np
 
+from nanlearn.base.tuning import candidates, one_or_several
+from nanlearn.engines.cluster.cmeans import CMeans, memberships
 from nanlearn.errors import require
 from nanlearn.impute.base import NumericImputer
-from nanlearn.impute.cmeans import CMeans, memberships
 from nanlearn.masking.mask import hide_for_tuning
 from nanlearn.runtime.threads import thread_map
+from nanlearn.table.arrays import Floats
 from nanlearn.table.part import require_array
 from nanlearn.table.sampling import sample_positions
-from nanlearn.table.schema import Floats
 from nanlearn.table.settings import draw_seed, number, whole
-from nanlearn.table.tuning import candidates, one_or_several
 
 CLUSTER_COUNTS = (2, 3, 4, 8, 16)
 FUZZINESS = (1.25, 1.5, 2.0, 3.0)

@@ -5,14 +5,15 @@ from typing import Any
 
 import numpy as np
 
+from nanlearn.engines.chain import Chain, Changes
+from nanlearn.engines.trees.bins import Bins
+from nanlearn.engines.trees.histogram import MOST_ROWS, Growth, TreeFilling, require_tree_chain
 from nanlearn.impute.base import Imputer
-from nanlearn.impute.bins import Bins
-from nanlearn.impute.chain import Chain, Changes
-from nanlearn.impute.trees import MOST_ROWS, Growth, TreeFilling, require_tree_chain
-from nanlearn.impute.width import refuse_wide
+from nanlearn.impute.base.width import refuse_wide
+from nanlearn.table.arrays import Floats, Ints
 from nanlearn.table.sampling import sample_table
-from nanlearn.table.schema import Floats, Ints, Table
 from nanlearn.table.settings import NONE, draw_seed, whole
+from nanlearn.table.table import Table
 from nanlearn.table.target import Target
 
 MOST_COLUMNS = 500

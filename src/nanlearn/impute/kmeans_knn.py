@@ -4,14 +4,16 @@ from typing import Any
 
 import numpy as np
 
-from nanlearn.impute.clustered import ClusteredImputer, cluster_means, nearest_centres
-from nanlearn.impute.cmeans import spread_out_rows
+from nanlearn.engines.cluster.cmeans import spread_out_rows
+from nanlearn.engines.cluster.kmeans import cluster_means, nearest_centres
+from nanlearn.engines.neighbours.donors import MAX_DONORS, Donors
+from nanlearn.impute.base.clustered import ClusteredImputer
 from nanlearn.impute.knn import learn_donors
-from nanlearn.kernels.donors import MAX_DONORS, Donors
+from nanlearn.table.arrays import Floats, Ints
 from nanlearn.table.design import Design
 from nanlearn.table.part import require_array
-from nanlearn.table.schema import Floats, Ints, Table
 from nanlearn.table.settings import NONE, draw_seed, whole
+from nanlearn.table.table import Table
 from nanlearn.table.target import Target
 
 _MOST_UPDATES = 50

@@ -4,8 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from nanlearn.impute.base import Imputer
-from nanlearn.kernels.donors import (
+from nanlearn.engines.neighbours.donors import (
     MAX_DONORS,
     Donors,
     Matches,
@@ -13,9 +12,11 @@ from nanlearn.kernels.donors import (
     closeness,
     require_donors,
 )
+from nanlearn.impute.base import Imputer
+from nanlearn.table.arrays import Floats
 from nanlearn.table.sampling import sample_positions
-from nanlearn.table.schema import Floats, Table
 from nanlearn.table.settings import NONE, one_of, whole
+from nanlearn.table.table import Table
 from nanlearn.table.target import Target
 
 _RANGE_ROWS = 2_000

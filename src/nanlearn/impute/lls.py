@@ -4,13 +4,17 @@ from typing import Any
 
 import numpy as np
 
+from nanlearn.engines.linear.correlation import best_predictors
+from nanlearn.engines.linear.least_squares import (
+    neighbour_moments,
+    predict_from_neighbours,
+    solve_each,
+)
+from nanlearn.engines.linear.low_rank import split_holes
 from nanlearn.impute.base import NumericImputer
-from nanlearn.impute.low_rank import split_holes
-from nanlearn.kernels.correlation import best_predictors
-from nanlearn.kernels.least_squares import neighbour_moments, predict_from_neighbours, solve_each
 from nanlearn.runtime.threads import blocks, thread_map
+from nanlearn.table.arrays import Floats, Ints
 from nanlearn.table.part import require_array
-from nanlearn.table.schema import Floats, Ints
 from nanlearn.table.settings import number, whole
 
 _BLOCK_WORK = 1 << 24

@@ -5,7 +5,8 @@ from typing import Any
 import numpy as np
 
 from nanlearn.impute.base import Imputer
-from nanlearn.table.schema import Floats, Table
+from nanlearn.table.arrays import Floats
+from nanlearn.table.table import Table
 from nanlearn.table.target import Target
 
 

@@ -4,17 +4,18 @@ from typing import Any
 
 import numpy as np
 
+from nanlearn.engines.chain import Chain, Changes
+from nanlearn.engines.linear import regression
+from nanlearn.engines.linear.gram import GramFilling, Regressors, start_matrix
 from nanlearn.errors import require
 from nanlearn.impute.base import Imputer
-from nanlearn.impute.chain import Chain, Changes
-from nanlearn.impute.gram import GramFilling, Regressors, start_matrix
-from nanlearn.kernels import regression
 from nanlearn.runtime.threads import blocks, thread_map
+from nanlearn.table.arrays import Floats, Ints
 from nanlearn.table.design import Design
 from nanlearn.table.part import require_array
 from nanlearn.table.sampling import sample_table
-from nanlearn.table.schema import Floats, Ints, Table
 from nanlearn.table.settings import FLAG, number, one_of, whole
+from nanlearn.table.table import Table
 from nanlearn.table.target import Target
 
 _ALL_PREDICTORS_UP_TO = 128

@@ -5,14 +5,14 @@ from typing import Any
 
 import numpy as np
 
+from nanlearn.engines.linear.low_rank import split_holes
+from nanlearn.engines.network.perceptron import ELU, Trainer, forward
 from nanlearn.errors import require
 from nanlearn.impute.base import NumericImputer
-from nanlearn.impute.low_rank import split_holes
-from nanlearn.kernels.perceptron import ELU, Trainer, forward
 from nanlearn.runtime.pools import one_blas_thread
 from nanlearn.runtime.threads import blocks
+from nanlearn.table.arrays import Floats, Ints
 from nanlearn.table.part import require_array
-from nanlearn.table.schema import Floats, Ints
 from nanlearn.table.settings import Rule, draw_seed, number, one_of, whole
 
 _FEWEST_STEPS, _MOST_STEPS = 600, 10_000

@@ -5,12 +5,13 @@ from typing import Any
 import numpy as np
 from scipy.optimize import minimize
 
-from nanlearn.impute.low_rank import LowRankImputer, leading_directions, split_holes
-from nanlearn.kernels.least_squares import masked_grams, solve_each
+from nanlearn.engines.linear.least_squares import masked_grams, solve_each
+from nanlearn.engines.linear.low_rank import leading_directions, split_holes
+from nanlearn.impute.base.low_rank import LowRankImputer
 from nanlearn.runtime.pools import one_blas_thread
 from nanlearn.runtime.threads import blocks
+from nanlearn.table.arrays import Floats, Ints
 from nanlearn.table.part import require_array
-from nanlearn.table.schema import Floats, Ints
 from nanlearn.table.settings import draw_seed, number
 
 _STARTS = 64

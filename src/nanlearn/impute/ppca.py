@@ -4,10 +4,11 @@ from typing import Any
 
 import numpy as np
 
-from nanlearn.impute.low_rank import LowRankImputer, leading_directions, split_holes
-from nanlearn.kernels.least_squares import masked_ridge
+from nanlearn.engines.linear.least_squares import masked_ridge
+from nanlearn.engines.linear.low_rank import leading_directions, split_holes
+from nanlearn.impute.base.low_rank import LowRankImputer
+from nanlearn.table.arrays import Floats, Ints
 from nanlearn.table.part import require_array
-from nanlearn.table.schema import Floats, Ints
 
 
 class PPCAImputer(LowRankImputer):

@@ -6,15 +6,17 @@ from typing import Any
 import numpy as np
 from scipy.spatial.distance import pdist
 
-from nanlearn.impute.autoencoder import codes_of, train_encoder
-from nanlearn.impute.clustered import ClusteredImputer, cluster_means, nearest_centres
+from nanlearn.engines.cluster.kmeans import cluster_means, nearest_centres
+from nanlearn.engines.neighbours.donors import MAX_DONORS, Donors
+from nanlearn.engines.network.autoencoder import codes_of, train_encoder
+from nanlearn.impute.base.clustered import ClusteredImputer
 from nanlearn.impute.knn import learn_donors
-from nanlearn.kernels.donors import MAX_DONORS, Donors
+from nanlearn.table.arrays import Floats, Ints
 from nanlearn.table.design import Design
 from nanlearn.table.part import require_array
 from nanlearn.table.sampling import sample_positions
-from nanlearn.table.schema import Floats, Ints, Table
 from nanlearn.table.settings import NONE, draw_seed, number, whole
+from nanlearn.table.table import Table
 from nanlearn.table.target import Target
 
 _FEWEST_NEIGHBORS = 3

@@ -5,8 +5,10 @@ from collections.abc import Callable, Iterable
 import numpy as np
 
 from nanlearn.errors import InputError
-from nanlearn.table.schema import Floats, Ints, Mask, Schema, Table
+from nanlearn.table.arrays import Floats, Ints, Mask
+from nanlearn.table.schema import Schema
 from nanlearn.table.settings import Rule, number, one_of
+from nanlearn.table.table import Table
 
 MECHANISM = one_of("mcar", "mar", "mnar")
 RATE = Rule(

@@ -7,11 +7,12 @@ from scipy.stats import ranksums
 from sklearn.metrics.pairwise import euclidean_distances
 
 from nanlearn.errors import InputError, listing
+from nanlearn.table.arrays import Floats, Mask
 from nanlearn.table.design import Design
 from nanlearn.table.encode import Encoder
-from nanlearn.table.schema import Floats, Mask, Table
 from nanlearn.table.settings import one_of
-from nanlearn.table.source import open_source
+from nanlearn.table.sources.opening import open_source
+from nanlearn.table.table import Table
 
 SCALE = one_of("sd", "range", None)
 _NUMBER_SCORES = ("rmse", "mae", "mse", "pearson", "wilcoxon_p", "theil_u", "theil_u2")

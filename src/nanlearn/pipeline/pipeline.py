@@ -5,15 +5,16 @@ from typing import Any, Self
 import numpy as np
 from sklearn.base import clone
 
+from nanlearn.base.estimator import TableEstimator
+from nanlearn.base.transformer import TableTransformer
 from nanlearn.classify.base import Classifier
-from nanlearn.classify.foreign import as_classifier
+from nanlearn.classify.base.foreign import as_classifier
 from nanlearn.errors import InputError, require
 from nanlearn.resample.base import Resampler
-from nanlearn.table.estimator import TableEstimator
-from nanlearn.table.schema import Floats, Table
+from nanlearn.table.arrays import Floats
 from nanlearn.table.settings import FLAG
+from nanlearn.table.table import Table
 from nanlearn.table.target import Target
-from nanlearn.table.transformer import TableTransformer
 
 
 def fit_step(

@@ -5,9 +5,9 @@ from collections import Counter
 from typing import Any
 
 from nanlearn import registry
+from nanlearn.base.estimator import seeded
 from nanlearn.errors import InputError, nearest
 from nanlearn.pipeline.pipeline import Pipeline
-from nanlearn.table.estimator import seeded
 
 _WORDS = {"None": None, "none": None, "True": True, "False": False}
 

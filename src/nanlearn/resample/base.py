@@ -1,12 +1,12 @@
 """What all resamplers share: they change training rows, and nothing else."""
 
-from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
 
-from nanlearn.table.estimator import TableEstimator
-from nanlearn.table.schema import Floats, Ints, Table
+from nanlearn.base.estimator import TableEstimator
+from nanlearn.table.arrays import Floats, Ints
+from nanlearn.table.table import Table
 from nanlearn.table.target import Target, make_target
 
 
@@ -34,7 +34,7 @@ class Resampler(TableEstimator):
         origins, values = self._resample(encoded.table, target)
         rows = encoded.resampled(origins, values)
         if isinstance(y, Target):
-            return rows, _with_origins(target, origins)
+            return rows, target.take(origins)
         if hasattr(y, "iloc"):
             labels = y.iloc[origins]
         else:
@@ -45,10 +45,3 @@ class Resampler(TableEstimator):
                 for part in (rows, labels)
             )
         return rows, labels
-
-
-def _with_origins(target: Target, origins: Ints) -> Target:
-    """A made-up row joins its origin's group, so no later split puts them on opposite sides."""
-    if target.groups is None and len(origins) > len(target):
-        target = replace(target, groups=np.arange(len(target)))
-    return target.take(origins)

@@ -6,7 +6,8 @@ import numpy as np
 
 from nanlearn.errors import InputError, listing, warn
 from nanlearn.resample.base import Resampler
-from nanlearn.table.schema import Floats, Ints, Table
+from nanlearn.table.arrays import Floats, Ints
+from nanlearn.table.table import Table
 from nanlearn.table.target import Target
 
 

@@ -4,13 +4,14 @@ from typing import Any
 
 import numpy as np
 
+from nanlearn.engines.neighbours.donors import MAX_DONORS, Donors, Metric, blend
 from nanlearn.errors import listing, warn
-from nanlearn.kernels.donors import MAX_DONORS, Donors, Metric, blend
 from nanlearn.resample.base import Resampler
 from nanlearn.runtime.threads import blocks
+from nanlearn.table.arrays import Floats, Ints
 from nanlearn.table.sampling import sample_positions
-from nanlearn.table.schema import Floats, Ints, Table
 from nanlearn.table.settings import draw_seed, number, whole
+from nanlearn.table.table import Table
 from nanlearn.table.target import Target
 
 _BLOCK_CELLS = 1 << 18
@@ -69,8 +70,8 @@ class SMOTE(Resampler):
         rng = np.random.default_rng(draw_seed(self.random_state))
         # A row without weight must not shape the rows that have some.
         codes = target.codes
-        if target.weights is not None:
-            codes = np.where(target.weights > 0, codes, -1)
+        if table.rows.weights is not None:
+            codes = np.where(table.rows.weights > 0, codes, -1)
         sizes = np.bincount(codes[codes >= 0], minlength=target.n_classes)
         goal = round(self.ratio * sizes.max(initial=0))
         self.n_added_ = np.where(sizes > 0, np.maximum(goal - sizes, 0), 0)

@@ -4,11 +4,12 @@ from typing import Any, Self
 
 import numpy as np
 
+from nanlearn.base.transformer import TableTransformer
+from nanlearn.table.arrays import Ints
 from nanlearn.table.encode import Encoded
 from nanlearn.table.part import require_array
-from nanlearn.table.schema import Ints, Table
+from nanlearn.table.table import Table
 from nanlearn.table.target import Target, labelled_rows
-from nanlearn.table.transformer import TableTransformer
 
 
 class Selector(TableTransformer):
@@ -22,8 +23,8 @@ class Selector(TableTransformer):
 
     def fit(self, X: Any, y: Any, *, groups: Any = None) -> Self:
         """Choose columns from the rows that have a label."""
-        encoded = self._learn_columns(X, drop_identifiers=True)
-        chosen = self._select(*labelled_rows(encoded.table, y, groups=encoded.groups(groups)))
+        encoded = self._learn_columns(X, drop_identifiers=True).described(groups)
+        chosen = self._select(*labelled_rows(encoded.table, y))
         self.selected_ = np.sort(chosen).astype(np.int64)
         return self
 

@@ -7,9 +7,10 @@ import numpy as np
 
 from nanlearn.errors import require
 from nanlearn.runtime.compile import plain_floats
+from nanlearn.table.arrays import Floats, Ints
 from nanlearn.table.loops import collapse_rows, expand_rows
 from nanlearn.table.part import Part, require_array
-from nanlearn.table.schema import Floats, Ints, Table
+from nanlearn.table.table import Table
 
 
 @dataclass(frozen=True, eq=False)

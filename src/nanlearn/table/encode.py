@@ -1,7 +1,7 @@
 """Encoding any input with a schema, and putting results back into the input's own kind."""
 
 import datetime
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -10,10 +10,14 @@ import numpy as np
 from nanlearn.errors import InputError, listing, nearest, require, warn
 from nanlearn.runtime.compile import plain_floats
 from nanlearn.runtime.threads import blocks
+from nanlearn.table.arrays import Floats, Ints, Mask
 from nanlearn.table.learn import column_names, learn_schema
 from nanlearn.table.part import Part, require_array
-from nanlearn.table.schema import Floats, Ints, Mask, Schema, Table
-from nanlearn.table.source import DAY, EPOCH, NUMBER_TYPES, Source, cache_rows, open_source
+from nanlearn.table.schema import Schema
+from nanlearn.table.sources.base import DAY, EPOCH, NUMBER_TYPES, Source, cache_rows
+from nanlearn.table.sources.opening import open_source
+from nanlearn.table.table import Table
+from nanlearn.table.vectors import describe_rows
 
 # Up to this many cells, a loop over a frame's cells beats a call for each column.
 _FEW_CELLS = 2_000
@@ -33,9 +37,12 @@ class Encoded:
     positions: list[int] = field(default_factory=list)
     unread: dict[int, Mask] = field(default_factory=dict)
 
-    def groups(self, given: Any) -> Any:
-        """The groups that the user gave, or else those that the input itself names."""
-        return self.source.own_groups() if given is None and self.source is not None else given
+    def described(self, groups: Any = None, sample_weight: Any = None) -> "Encoded":
+        """With the weights and groups that the user gave, or the groups that the input names."""
+        if groups is None and self.source is not None:
+            groups = self.source.own_groups()
+        rows = describe_rows(self.table.rows, groups, sample_weight)
+        return replace(self, table=self.table.with_rows(rows))
 
     def holes(self) -> Mask:
         """The cells that are really missing."""
@@ -66,12 +73,15 @@ class Encoded:
     def recoded(self, columns: Ints, table: Table) -> Any:
         """The input, with these columns replaced by the ordered categories in `table`."""
         if self.source is None:
-            return table
+            return table.with_rows(self.table.rows)
         return self.source.recode(self.positions, columns, table)
 
     def resampled(self, origins: Ints, values: Floats) -> Any:
         """Rows `origins` of the input, changed wherever `values` holds something else."""
-        table = self.table.with_values(values)
+        known = self.table.rows
+        grown = len(origins) > len(known)
+        taken = known.take_copies(origins) if grown else known.take(origins)
+        table = Table(plain_floats(values), self.table.schema, taken)
         if self.source is None:
             return table
         before = self.table.values[origins]

@@ -10,7 +10,7 @@ import numpy as np
 
 from nanlearn.errors import InputError, listing, nearest, warn
 from nanlearn.table.schema import Schema, plain_level
-from nanlearn.table.source import NUMBER_TYPES, Source
+from nanlearn.table.sources.base import NUMBER_TYPES, Source
 
 # Fewer distinct words than this could be a category that happens not to repeat.
 _IDENTIFIER_ROWS = 30

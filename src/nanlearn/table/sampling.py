@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from nanlearn.table.schema import Floats, Ints, Table
+from nanlearn.table.arrays import Floats, Ints
+from nanlearn.table.table import Table
 
 _FEWEST_CELLS = 200
 

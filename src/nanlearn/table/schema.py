@@ -6,15 +6,10 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from nanlearn.errors import require
+from nanlearn.table.arrays import Ints, Mask
 from nanlearn.table.part import Part
-from nanlearn.table.summary import Summary
-
-Floats = NDArray[np.float64]
-Ints = NDArray[np.int64]
-Mask = NDArray[np.bool_]
 
 # "empty" is a column that held nothing to tell its kind by.
 KINDS = ("number", "integer", "date", "nominal", "ordinal", "empty")
@@ -107,35 +102,3 @@ class Schema(Part, name="schema"):
             require(
                 isinstance(levels, tuple) and bool(levels) == (kind in CATEGORY_KINDS), "levels"
             )
-
-
-@dataclass(frozen=True, eq=False)
-class Table:
-    """Rows as a C-ordered float matrix: NaN for a hole, codes for categories, days for dates.
-
-    Every estimator takes a `Table` in place of a frame and then converts nothing, which is how
-    a composite drives its steps. `values` may be the user's own array: never write to it.
-    """
-
-    values: Floats
-    schema: Schema
-
-    def __len__(self) -> int:
-        return len(self.values)
-
-    @cached_property
-    def summary(self) -> Summary:
-        """Each column's statistics. Its arrays are shared: never write to them."""
-        return Summary.of(self.values, self.schema.n_levels)
-
-    def take(self, rows: Any) -> "Table":
-        """These rows."""
-        return Table(np.ascontiguousarray(self.values[rows]), self.schema)
-
-    def select(self, columns: Ints) -> "Table":
-        """These columns."""
-        return Table(self.values.take(columns, axis=1), self.schema.select(columns))
-
-    def with_values(self, values: Floats) -> "Table":
-        """Other rows with the same columns."""
-        return Table(np.ascontiguousarray(values, dtype=np.float64), self.schema)

@@ -1,19 +1,23 @@
-"""Class labels, and the weights and groups that travel with them."""
+"""Outcomes: class labels, or a number for each row."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from sklearn.utils.validation import column_or_1d
 
 from nanlearn.errors import InputError, warn
-from nanlearn.table.array_source import factorize_cells
-from nanlearn.table.schema import Floats, Ints, Mask, Table, level_text
+from nanlearn.table.arrays import Floats, Ints, Mask
+from nanlearn.table.schema import level_text
+from nanlearn.table.sources.array import factorize_cells
+from nanlearn.table.table import Table
+from nanlearn.table.vectors import as_vector
+
+_QUANTILES = 10  # Folds share out this many bands of a numeric outcome, as they would classes.
 
 
 @dataclass(frozen=True, eq=False)
 class Target:
-    """For each row, the code of its class in `classes`, and maybe a weight and a group.
+    """For each row, the code of its class in `classes`.
 
     Every estimator takes a `Target` in place of `y`. A subset of rows keeps all the classes,
     so some may have no rows; a code of -1 is a row without a label.
@@ -21,8 +25,6 @@ class Target:
 
     codes: Ints
     classes: Any
-    weights: Floats | None = None
-    groups: Ints | None = None
 
     def __len__(self) -> int:
         return len(self.codes)
@@ -32,81 +34,80 @@ class Target:
         """How many classes there are."""
         return len(self.classes)
 
-    @property
-    def n_groups(self) -> int | None:
-        """How many groups there are, if the rows have groups."""
-        return None if self.groups is None else len(np.unique(self.groups))
-
     def class_counts(self) -> dict[str, int]:
         """How many rows each class has, by its label as text. Every row must have one."""
         counts = np.bincount(self.codes, minlength=self.n_classes).tolist()
         return dict(zip(map(level_text, self.classes.tolist()), counts, strict=True))
 
-    def take(self, rows: Any) -> "Target":
+    def take(self, chosen: Any) -> "Target":
         """These rows."""
-        weights, groups = (None if a is None else a[rows] for a in (self.weights, self.groups))
-        return Target(self.codes[rows], self.classes, weights, groups)
+        return Target(self.codes[chosen], self.classes)
+
+    def cells(self) -> Any:
+        """Each row's label, or None."""
+        return np.where(self.codes < 0, None, self.classes[self.codes])
+
+    def strata(self) -> Ints:
+        """What folds should hold in equal shares. Every row must have a label."""
+        return self.codes
 
 
-def _vector(values: Any, name: str, rows: int, warn_column: bool = False) -> Any:
-    """One value a row, as something that pandas can factorize without losing its type."""
-    if getattr(values, "ndim", None) == 1 and hasattr(values, "iloc"):
-        vector = values
-    else:
-        vector = np.asarray(values)
-        if vector.dtype.kind in "US" and isinstance(values, list | tuple):
-            vector = np.array(values, dtype=object)  # Or NaN would become the word "nan".
-        if hasattr(values, "null_count") and vector.ndim == 1 and values.null_count():
-            vector = np.array(values.to_list(), dtype=object)  # Or integers would become floats.
-        if vector.ndim == 2 and vector.shape[1] == 1:
-            vector = column_or_1d(vector, warn=warn_column)
-    if vector.shape != (rows,):
-        raise InputError(
-            f"{name} should be a 1d array with a value for each of the {rows} rows, "
-            f"but has shape {vector.shape}."
-        )
-    return vector
+@dataclass(frozen=True, eq=False)
+class NumericTarget:
+    """An outcome that is a quantity, with NaN where it is unknown."""
+
+    values: Floats
+
+    def __len__(self) -> int:
+        return len(self.values)
+
+    def take(self, chosen: Any) -> "NumericTarget":
+        """These rows."""
+        return NumericTarget(self.values[chosen])
+
+    def cells(self) -> Any:
+        """Each row's outcome."""
+        return self.values
+
+    def strata(self) -> Ints:
+        """What folds should hold in equal shares: bands of the outcome, and the unknown."""
+        edges = np.nanquantile(self.values, np.arange(1, _QUANTILES + 1) / _QUANTILES)
+        return np.searchsorted(edges, self.values)
 
 
-def encode_labels(y: Any, rows: int) -> tuple[Ints, Any]:
-    """Codes (-1 without a label) and the sorted classes."""
-    codes, distinct = factorize_cells(_vector(y, "y", rows, warn_column=True))
+Outcome = Target | NumericTarget
+
+
+def make_outcome(y: Any, rows: int) -> Outcome:
+    """Check and encode `y`: a quantity if any of its numbers is fractional, or else classes."""
+    if isinstance(y, Outcome):
+        return y
+    if y is None:
+        raise InputError("This estimator requires y to be passed, but the target y is None.")
+    codes, distinct = factorize_cells(as_vector(y, "y", rows, warn_column=True))
     if len({isinstance(label, str) for label in distinct}) > 1:
         raise InputError("The labels mix numbers and text. Make them all one or the other.")
     if any(isinstance(label, float) and not label.is_integer() for label in distinct):
+        return NumericTarget(np.array([*distinct, np.nan])[codes])
+    text = bool(distinct) and isinstance(distinct[0], str)
+    classes = np.array(distinct, dtype=object if text else None)
+    order = np.argsort(classes)
+    return Target(np.append(np.argsort(order), -1)[codes], classes[order])
+
+
+def make_target(y: Any, rows: int) -> Target:
+    """Check and encode class labels."""
+    outcome = make_outcome(y, rows)
+    if isinstance(outcome, NumericTarget):
         raise InputError(
             "Unknown label type: continuous. nanlearn predicts classes, but the labels are "
             "fractional or infinite numbers. Group them into classes, or name another column."
         )
-    text = bool(distinct) and isinstance(distinct[0], str)
-    classes = np.array(distinct, dtype=object if text else None)
-    order = np.argsort(classes)
-    return np.append(np.argsort(order), -1)[codes], classes[order]
-
-
-def encode_groups(groups: Any, rows: int) -> Ints:
-    """A code for each group. A row without a group is a group of its own."""
-    codes, distinct = factorize_cells(_vector(groups, "groups", rows))
-    return np.where(codes < 0, len(distinct) + np.cumsum(codes < 0) - 1, codes)
-
-
-def make_target(y: Any, rows: int, sample_weight: Any = None, groups: Any = None) -> Target:
-    """Check and encode what a user passed to `fit`."""
-    if y is None:
-        raise InputError("This estimator requires y to be passed, but the target y is None.")
-    target = y if isinstance(y, Target) else Target(*encode_labels(y, rows))
-    if groups is not None:
-        target = replace(target, groups=encode_groups(groups, rows))
-    if sample_weight is not None:
-        weights = np.array(_vector(sample_weight, "sample_weight", rows), dtype=np.float64)
-        if not (np.isfinite(weights).all() and weights.min() >= 0 and weights.any()):
-            raise InputError("sample_weight must be finite, not negative, and not all zero.")
-        target = replace(target, weights=weights)
-    return target
+    return outcome
 
 
 def usable_rows(target: Target, one_class: bool = False) -> Mask:
-    """The rows that a supervised method can learn from: those with a label and some weight."""
+    """The rows that a supervised method can learn from: those with a label."""
     usable = target.codes >= 0
     if not usable.any():
         raise InputError("No row has a label: y is all NaN or missing.")
@@ -117,13 +118,13 @@ def usable_rows(target: Target, one_class: bool = False) -> Mask:
             f"The labels hold only one class, {str(target.classes[0])!r}. "
             "At least two are needed: check that the right column is the label."
         )
-    return usable if target.weights is None else usable & (target.weights > 0)
+    return usable
 
 
-def labelled_rows(
-    table: Table, y: Any, sample_weight: Any = None, groups: Any = None
-) -> tuple[Table, Target]:
-    """The usable rows of a table, and their target."""
-    target = make_target(y, len(table), sample_weight, groups)
+def labelled_rows(table: Table, y: Any) -> tuple[Table, Target]:
+    """The rows of a table that have a label and some weight, and their target."""
+    target = make_target(y, len(table))
     usable = usable_rows(target, one_class=isinstance(y, Target))
+    if table.rows.weights is not None:
+        usable &= table.rows.weights > 0
     return (table, target) if usable.all() else (table.take(usable), target.take(usable))

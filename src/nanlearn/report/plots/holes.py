@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from nanlearn.diagnose.patterns import HoleMap, Pattern
+from nanlearn.diagnose.inspect.patterns import HoleMap, Pattern
 from nanlearn.report.plots.canvas import canvas, listed, name_ticks, shades
 
 _MOST_LINES = 40

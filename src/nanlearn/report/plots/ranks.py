@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from scipy.stats import studentized_range
 
-from nanlearn.evaluate.significance import ALPHA
+from nanlearn.evaluate.compare.significance import ALPHA
 from nanlearn.report.plots.canvas import BLUE, INK, ORANGE, SOFT, font, listed
 
 

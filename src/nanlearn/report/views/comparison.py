@@ -2,11 +2,11 @@
 
 from functools import partial
 
-from nanlearn.diagnose.phrases import count, p_value, share
 from nanlearn.errors import listing
-from nanlearn.evaluate.comparison import Comparison, Record, TableFacts
-from nanlearn.evaluate.significance import ALPHA
-from nanlearn.evaluate.verdict import Verdict, metric_title
+from nanlearn.evaluate.compare.results import Comparison, Record, TableFacts
+from nanlearn.evaluate.compare.significance import ALPHA
+from nanlearn.evaluate.compare.verdict import Verdict, metric_title
+from nanlearn.phrases import count, p_value, share
 from nanlearn.report.plots.ranks import rank_diagram
 from nanlearn.report.summary import PAGE_ROWS, Block, Grid, Note, Plot, Points, Report, Section
 from nanlearn.report.text import decimal

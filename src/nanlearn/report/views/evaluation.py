@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from nanlearn.diagnose.phrases import count, share
 from nanlearn.errors import listing
 from nanlearn.evaluate.evaluation import Evaluation
+from nanlearn.phrases import count, share
 from nanlearn.report.plots import charts
 from nanlearn.report.summary import Block, Grid, Note, Plot, Points, Report, Section
 from nanlearn.report.text import decimal, interval

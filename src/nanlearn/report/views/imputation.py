@@ -2,9 +2,9 @@
 
 from functools import partial
 
-from nanlearn.diagnose.phrases import count, share
 from nanlearn.errors import listing
-from nanlearn.evaluate.imputation import Distribution, FilledColumn, Imputation
+from nanlearn.evaluate.fill_report import Distribution, FilledColumn, Imputation
+from nanlearn.phrases import count, share
 from nanlearn.report.plots import charts
 from nanlearn.report.summary import PAGE_ROWS, Block, Grid, Note, Plot, Points, Report, Section
 from nanlearn.report.text import quantity

@@ -1,10 +1,10 @@
 """The report on a comparison of imputers."""
 
-from nanlearn.diagnose.phrases import count, share
 from nanlearn.errors import listing
-from nanlearn.evaluate.comparison import ImputerComparison
-from nanlearn.evaluate.significance import ALPHA
-from nanlearn.evaluate.verdict import metric_title
+from nanlearn.evaluate.compare.results import ImputerComparison
+from nanlearn.evaluate.compare.significance import ALPHA
+from nanlearn.evaluate.compare.verdict import metric_title
+from nanlearn.phrases import count, share
 from nanlearn.report.summary import Block, Grid, Note, Report, Section
 from nanlearn.report.text import decimal
 from nanlearn.report.views import standings

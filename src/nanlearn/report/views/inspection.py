@@ -2,10 +2,10 @@
 
 from functools import partial
 
-from nanlearn.diagnose.inspection import Inspection
-from nanlearn.diagnose.patterns import SIGNIFICANCE
-from nanlearn.diagnose.phrases import count, p_value, share
+from nanlearn.diagnose.inspect.inspection import Inspection
+from nanlearn.diagnose.inspect.patterns import SIGNIFICANCE
 from nanlearn.errors import listing
+from nanlearn.phrases import count, p_value, share
 from nanlearn.report.plots import charts, holes
 from nanlearn.report.summary import PAGE_ROWS, Block, Grid, Plot, Points, Report, Section
 from nanlearn.report.views.wording import methods

@@ -1,6 +1,6 @@
 """What a report of pooled estimates says."""
 
-from nanlearn.evaluate.pooling import Pooled
+from nanlearn.evaluate.rubin import Pooled
 from nanlearn.report.summary import PAGE_ROWS, Grid, Note, Report, Section
 from nanlearn.report.views.wording import methods
 

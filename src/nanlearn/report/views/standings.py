@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from nanlearn.evaluate.comparison import Comparison, ImputerComparison, Record
-from nanlearn.evaluate.verdict import Verdict, as_losses, metric_title
+from nanlearn.evaluate.compare.results import Comparison, ImputerComparison, Record
+from nanlearn.evaluate.compare.verdict import Verdict, as_losses, metric_title
 from nanlearn.report.plots import charts
 from nanlearn.report.summary import PAGE_ROWS, Block, Grid, Plot, Points, Section
 from nanlearn.report.text import decimal, seconds

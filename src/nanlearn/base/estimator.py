@@ -1,0 +1,130 @@
+"""What all estimators share: the boundary, parameter checks and scikit-learn's protocol."""
+
+from typing import Any, ClassVar
+
+import numpy as np
+from sklearn.base import BaseEstimator
+from sklearn.exceptions import NotFittedError
+from sklearn.utils import Tags
+
+from nanlearn.errors import InputError, require
+from nanlearn.table.encode import Encoded, Encoder
+from nanlearn.table.schema import Schema
+from nanlearn.table.settings import FLAG, NONE, SEED, Rule, whole
+from nanlearn.table.sources.opening import open_source
+from nanlearn.table.table import Table
+
+_SHARED_RULES = {"random_state": SEED, "n_jobs": whole() | NONE, "clip": FLAG, "scale": FLAG}
+
+
+def is_fitted_name(name: str) -> bool:
+    """Whether an attribute is fitted state, which is what a model file keeps."""
+    return name.endswith("_") and not name.startswith("_")
+
+
+class TableEstimator(BaseEstimator):
+    """Base of every family. Subclasses take a `categorical` parameter."""
+
+    categorical: Any
+    encoder_: Encoder
+    _rules: ClassVar[dict[str, Rule]] = {}
+    _supervised: ClassVar[bool] = False
+
+    @property
+    def schema_(self) -> Schema:
+        """The training columns that the model uses."""
+        return self.encoder_.schema
+
+    def check_settings(self) -> None:
+        """Refuse a parameter that makes no sense, before any work is done."""
+        rules = _SHARED_RULES | self._rules
+        for name, value in self.get_params(deep=False).items():
+            if name in rules:
+                rules[name].check(value, f"{type(self).__name__}'s {name}")
+            if isinstance(value, TableEstimator):
+                value.check_settings()
+
+    def _learn_columns(self, X: Any, drop_identifiers: bool = False) -> Encoded:
+        """Start a fit: forget the last one, learn the schema and encode the training rows."""
+        self.check_settings()
+        for name in [name for name in vars(self) if is_fitted_name(name)]:
+            delattr(self, name)
+        if isinstance(X, Table):
+            self.encoder_, self.n_features_in_ = Encoder.of(X.schema), len(X.schema)
+            return Encoded(X)
+        source = open_source(X)
+        self.encoder_ = Encoder.learn(source, self.categorical, drop_identifiers)
+        self.n_features_in_ = source.shape[1]
+        if source.names is not None and all(isinstance(name, str) for name in X.columns):
+            self.feature_names_in_ = np.array(source.names, dtype=object)
+        return self.encoder_.encode(source)
+
+    def encode(self, X: Any) -> Encoded:
+        """Encode new rows with the training schema."""
+        self._require_fitted()
+        if not isinstance(X, Table):
+            return self.encoder_.encode(open_source(X), type(self).__name__)
+        # Kernels trust codes to be below the level counts that they were fitted with.
+        if X.schema is not self.schema_ and not np.array_equal(
+            X.schema.n_levels, self.schema_.n_levels
+        ):
+            raise InputError(f"The columns are not those that {type(self).__name__} was fitted on.")
+        return Encoded(X)
+
+    def use_threads(self, n_jobs: int | None) -> None:
+        """Set `n_jobs` here and in every fitted estimator inside this one."""
+        pending: list[Any] = [self]
+        while pending:
+            value = pending.pop()
+            if isinstance(value, TableEstimator):
+                if hasattr(value, "n_jobs"):
+                    value.n_jobs = n_jobs
+                pending += vars(value).values()
+            elif isinstance(value, list | tuple):
+                pending += value
+
+    def _input_names(self, input_features: Any = None) -> Any:
+        """The training columns' names, for `get_feature_names_out`."""
+        self._require_fitted()
+        known = getattr(self, "feature_names_in_", None)
+        if input_features is None:
+            numbered = Schema.numeric(self.n_features_in_).names
+            return np.array(numbered if known is None else known, dtype=object)
+        if known is not None and not np.array_equal(known, input_features):
+            raise InputError("input_features is not equal to feature_names_in_.")
+        if len(input_features) != self.n_features_in_:
+            raise InputError(f"input_features should have length equal to {self.n_features_in_}.")
+        return np.array(input_features, dtype=object)
+
+    def _require_fitted(self) -> None:
+        if not self.__sklearn_is_fitted__():
+            raise NotFittedError(f"This {type(self).__name__} is not fitted yet. Call fit first.")
+
+    def check_state(self) -> None:
+        """Raise `ModelFileError` unless loaded state is safe for this estimator's kernels.
+
+        Parts and inner estimators have been checked by now. An override checks the estimator's
+        own arrays, and that its parts agree with each other and with the schema.
+        """
+        require(isinstance(self.encoder_, Encoder), "encoder")
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return "encoder_" in vars(self)
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
+        tags.input_tags.string = True
+        tags.target_tags.required = self._supervised
+        return tags
+
+
+def seeded(estimator: Any, seed: int | None, n_jobs: int | None = None) -> Any:
+    """Give an estimator, and those inside it, a seed and a thread count where they have none."""
+    given = {"random_state": seed, "n_jobs": n_jobs}
+    unset = {
+        name: given[name.rpartition("__")[2]]
+        for name, value in estimator.get_params().items()
+        if name.rpartition("__")[2] in given and value is None
+    }
+    return estimator.set_params(**unset)

@@ -1,0 +1,1 @@
+"""`AutoClassifier`: its features, its members, and how they are tuned and blended."""

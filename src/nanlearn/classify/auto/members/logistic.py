@@ -1,0 +1,96 @@
+"""Three logistic regressions: on the columns, on smooth steps in them, and on random waves."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from nanlearn.classify.auto.features import Views
+from nanlearn.classify.auto.training import Training
+from nanlearn.engines.linear.ridge import ridge_path
+from nanlearn.runtime.threads import blocks
+from nanlearn.table.arrays import Floats, Ints
+from nanlearn.table.part import Part
+
+_MOST_CELLS = 1 << 23
+# Each basis has a total variance near 1, so the same penalties serve every table.
+_PENALTIES = 8 * 0.4 ** np.arange(12)
+_WAVE_PENALTIES = 3 * 0.33 ** np.arange(10)
+_KNOTS = np.linspace(-1.5, 1.5, 5, dtype=np.float32)
+_STEP_SHARPNESS, _STEP_SCALE, _MOST_CURVES = 2, 0.5, 100
+_WAVE_ROWS = 128  # Their waves stay in the cache.
+_WAVES, _WAVES_WHEN_TALL, _TALL = 256, 384, 4000
+
+
+def _with_steps(dense: Any, curved: Ints) -> Any:
+    if not len(curved):
+        return dense
+    steps = np.tanh(_STEP_SHARPNESS * (dense[:, curved, None] - _KNOTS))
+    return np.hstack([dense, steps.reshape(len(dense), len(curved) * len(_KNOTS))])
+
+
+def _waves(dense: Any, frequencies: Any) -> Any:
+    # Only in float32 are sines vectorised. Sums keep the precision of `dense`.
+    phases = (dense @ frequencies).astype(np.float32, copy=False)
+    return np.concatenate([np.cos(phases), np.sin(phases)], axis=1, dtype=dense.dtype)
+
+
+@dataclass(frozen=True, eq=False)
+class Additive(Part, name="blend_additive"):
+    """A line in every dense column, plus a curve of smooth steps in those that are `curved`."""
+
+    curved: Ints
+    coefficients: Floats
+    intercepts: Floats
+
+    def __call__(self, views: Views) -> Floats:
+        return _with_steps(views.dense, self.curved) @ self.coefficients + self.intercepts
+
+
+@dataclass(frozen=True, eq=False)
+class Fourier(Part, name="blend_fourier"):
+    """A kernel machine on random Fourier features (Rahimi and Recht, 2007), so without rows."""
+
+    frequencies: Floats
+    coefficients: Floats
+    intercepts: Floats
+
+    def __call__(self, views: Views) -> Floats:
+        scores = np.empty((len(views.dense), len(self.intercepts)))
+        for rows in blocks(len(scores), _WAVE_ROWS):
+            scores[rows] = _waves(views.dense[rows], self.frequencies) @ self.coefficients
+        return scores + self.intercepts
+
+
+def _additive_path(training: Training, scales: Floats, curved: Ints) -> Iterator[Additive]:
+    scales = np.append(scales, _STEP_SCALE * scales[curved].repeat(len(_KNOTS)))
+    dense, labelled = training.dense(
+        _MOST_CELLS // max(len(scales), training.labelled.n_classes, 64)
+    )
+    basis = _with_steps(dense, curved) * scales.astype(np.float32)
+    for coefficients, intercepts in ridge_path(basis, labelled, _PENALTIES):
+        yield Additive(curved, coefficients * scales[:, None], intercepts)
+
+
+def linear(training: Training) -> Iterator[Additive]:
+    """Plain ridge regression, which is best where many columns each say a little."""
+    return _additive_path(training, training.scales(0), np.zeros(0, dtype=np.int64))
+
+
+def additive(training: Training) -> Iterator[Additive]:
+    """A curve for each number, with relevant columns penalised less."""
+    ranks = np.argsort(-training.relevance[training.numbers], kind="stable")
+    return _additive_path(training, training.scales(0.25), training.numbers[ranks[:_MOST_CURVES]])
+
+
+def kernel(training: Training) -> Iterator[Fourier]:
+    """A mixture of Gaussian kernels of several widths, narrower along relevant columns."""
+    count = _WAVES_WHEN_TALL if training.table_rows > _TALL else _WAVES
+    scales = training.scales(0.5)
+    directions = training.rng().normal(size=(len(scales), count))
+    frequencies = directions * np.outer(scales, np.exp(np.linspace(-1, 1, count)))
+    dense, labelled = training.dense(_MOST_CELLS // (2 * count))
+    basis = _waves(dense, frequencies.astype(np.float32)) / count**0.5
+    for coefficients, intercepts in ridge_path(basis, labelled, _WAVE_PENALTIES):
+        yield Fourier(frequencies, coefficients / count**0.5, intercepts)

@@ -1,0 +1,68 @@
+"""A small neural network, which finds smooth interactions as the rows grow."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+
+from nanlearn.classify.auto.features import Views
+from nanlearn.classify.auto.training import Training
+from nanlearn.engines.network.perceptron import RELU, Trainer, forward
+from nanlearn.table.arrays import Floats
+from nanlearn.table.part import Part
+
+_MOST_CELLS = 1 << 25
+_TALL = 4000
+_RATE, _DECAY = 0.004, 0.1
+_FIRST_STEPS, _MOST_STEPS, _MOST_PASSES = 20, 6000, 40
+# Noise of this spread is added to the inputs of up to _NOISY_ROWS rows, and less to more.
+_NOISE, _NOISY_ROWS = 0.3, 500
+
+
+@dataclass(frozen=True, eq=False)
+class Network(Part, name="blend_network"):
+    """Layers of rectified linear units on the dense view."""
+
+    layers: list[Floats]
+
+    def __call__(self, views: Views) -> Floats:
+        return forward(views.dense, self.layers, RELU)[-1]
+
+
+def network(training: Training) -> Iterator[Network]:
+    """The running average of the weights under AdamW, after ever more steps."""
+    rng, rows = training.rng(), training.table_rows
+    units, batch = (128, 256) if rows > _TALL else (64, 128)
+    dense, labelled = training.dense(_MOST_CELLS // len(training.source))
+    scales = (training.scales(0.25) * dense.shape[1] ** 0.5).astype(np.float32)
+    sizes = [dense.shape[1], units, units, labelled.n_classes]
+    layers = [np.zeros((fan_in + 1, fan_out)) for fan_in, fan_out in pairwise(sizes)]
+    for layer in layers[:-1]:
+        layer[:-1] = rng.normal(size=layer[:-1].shape) * 0.8 / len(layer) ** 0.5
+    layers[-1][-1] = np.log(labelled.prior)
+    trainer = Trainer(layers, RELU, memory=50)
+    averages = [np.zeros_like(layer) for layer in trainer.layers]
+    # Batches take windows of one block of noise, which is much cheaper than drawing it anew.
+    noise = rng.standard_normal((8 * batch, dense.shape[1]), dtype=np.float32)
+    noise *= _NOISE * min(1.0, _NOISY_ROWS / rows) ** 0.5
+    row_weight, within = labelled.weights.astype(np.float32)[:, None], np.arange(batch)
+    due = _FIRST_STEPS
+    for step in range(1, min(max(_MOST_PASSES * rows // batch, 500), _MOST_STEPS) + 1):
+        drawn, window = rng.integers(len(dense), size=batch), rng.integers(7 * batch)
+        inputs = dense[drawn] * scales + noise[window : window + batch]
+        signals = forward(inputs, trainer.layers, RELU)
+        errors = np.exp(signals[-1] - signals[-1].max(axis=1, keepdims=True))
+        errors /= errors.sum(axis=1, keepdims=True)
+        errors[within, labelled.codes[drawn]] -= 1
+        # Errors too small to matter would become subnormal numbers, which are very slow.
+        errors *= row_weight[drawn] * (np.abs(errors) > 1e-7)
+        trainer.backward(signals, errors)
+        trainer.descend([_RATE] * len(layers), _DECAY)
+        for average, layer in zip(averages, trainer.layers, strict=True):
+            average += min(1.0, 5 / step) * (layer - average)
+        if step == due:
+            due += due // 2
+            kept = [average.astype(np.float64) for average in averages]
+            kept[0][:-1] *= scales[:, None]
+            yield Network(kept)

@@ -1,0 +1,90 @@
+"""Taming skewed numbers, and choosing which of a table's columns the members see."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from nanlearn.engines.labelled import Labelled
+from nanlearn.runtime.threads import blocks
+from nanlearn.table.arrays import Floats, Ints, Mask
+from nanlearn.table.part import Part, require_array
+
+# Past about ten bends, cells are more often errors than measurements. They keep their order,
+# which trees need, but little of their distance.
+_FAR, _FAR_SLOPE, _FARTHEST = 3.0, 0.05, 100.0
+# The bend is at this share of the distance between the outer deciles: 1.5 standard deviations.
+_BEND = 0.6
+_BLOCK_CELLS = 1 << 20
+
+
+def _quantiles(values: Floats, shares: list[float]) -> Floats:
+    """Quantiles of each column's observed cells, or 0. NumPy's own loops over the columns."""
+    last = np.maximum((values == values).sum(axis=0) - 1, 0)
+    places = np.rint(np.outer(shares, last)).astype(np.int64)
+    return np.nan_to_num(np.take_along_axis(np.sort(values, axis=0), places, axis=0))
+
+
+@dataclass(frozen=True, eq=False)
+class Squash(Part, name="blend_squash"):
+    """Leaves numbers linear near their median and makes them logarithmic in the tails."""
+
+    numbers: Mask
+    median: Floats
+    bend: Floats
+
+    @classmethod
+    def learn(cls, values: Floats, numbers: Mask) -> "Squash":
+        """Learn from observed cells."""
+        low, median, high = _quantiles(values, [0.1, 0.5, 0.9])
+        # Where most cells are one value, the deciles say nothing of the scale of the others.
+        (usual,) = _quantiles(np.where(values == median, np.nan, np.abs(values - median)), [0.5])
+        spread = np.where(usual > 0, np.maximum(high - low, usual), 1.0)
+        return cls(numbers, median, _BEND * spread)
+
+    def __call__(self, values: Floats) -> Floats:
+        """The rows with their numbers squashed."""
+        bent = np.arcsinh((values - self.median) / self.bend)
+        near = bent.clip(-_FAR, _FAR)
+        squashed = near + _FAR_SLOPE * (bent - near).clip(-_FARTHEST, _FARTHEST)
+        return np.where(self.numbers, squashed, values)
+
+    def check(self) -> None:
+        require_array(self.numbers, "squash", np.bool_, None)
+        require_array(self.median, "squash", np.float64, len(self.numbers))
+        require_array(self.bend, "squash", np.float64, len(self.numbers))
+
+
+def _explained(cells: Floats, labelled: Labelled) -> Floats:
+    """The share of each column's variance that lies between the classes, less chance's."""
+    weights = labelled.weights
+    seen = np.maximum(weights @ ~np.isnan(cells), 1e-12)
+    centred = np.nan_to_num(cells - weights @ np.nan_to_num(cells) / seen)
+    members = (labelled.codes == np.unique(labelled.codes)[:, None]) * weights
+    between = (1 / members.sum(axis=1)) @ (members @ centred) ** 2
+    return between / np.maximum(weights @ centred**2, 1e-12) - (len(members) - 1) / len(cells)
+
+
+def _associated(codes: Floats, n_levels: int, labelled: Labelled) -> float:
+    """What `_explained` is to a number, for a category: chi-squared a row, less chance's."""
+    cells = (
+        np.nan_to_num(codes, nan=n_levels).astype(np.int64) * labelled.n_classes + labelled.codes
+    )
+    size = (n_levels + 1) * labelled.n_classes
+    counts = np.bincount(cells, labelled.weights, size).reshape(-1, labelled.n_classes)
+    by_level, by_class = counts.sum(axis=1), counts.sum(axis=0)
+    freedom = (np.count_nonzero(by_level) - 1) * (np.count_nonzero(by_class) - 1)
+    total = (counts**2 / np.maximum(np.outer(by_level, by_class), 1e-12)).sum()
+    return float(total - 1 - freedom / len(codes))
+
+
+def screen(values: Floats, n_levels: Ints, labelled: Labelled, most: int) -> Ints:
+    """The `most` columns whose values or holes differ most between the classes."""
+    scores = np.empty(values.shape[1])
+    for block in blocks(len(scores), max(1, _BLOCK_CELLS // len(values))):
+        cells = values[:, block]
+        scores[block] = _explained(Squash.learn(cells, n_levels[block] == 0)(cells), labelled)
+        if (holes := np.isnan(cells)).any():
+            scores[block] = np.maximum(scores[block], _explained(holes.astype(float), labelled))
+    for j in np.flatnonzero(n_levels > 2).tolist():
+        scores[j] = _associated(values[:, j], n_levels[j], labelled)
+    return np.sort(np.argsort(-scores, kind="stable")[:most])

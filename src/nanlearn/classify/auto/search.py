@@ -1,0 +1,217 @@
+"""Tuning and blending the members by cross-validation.
+
+A member is a function from a `Training` to a *path*: an iterator of models, from the simplest
+to the most flexible. All folds walk it in step for as long as their held-out rows gain.
+
+Every choice is made by several *judges*. Judge k sees the held-out rows of all folds but k, and
+its blend predicts fold k, which is therefore scored by nothing that its rows chose. The last
+judge sees every fold, and its blend is the final model.
+"""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from itertools import islice
+from typing import Any
+
+import numpy as np
+
+from nanlearn.classify.auto.members import logistic, network, trees
+from nanlearn.classify.auto.stacking import Blend, evidence, learn_weights
+from nanlearn.classify.auto.training import Training
+from nanlearn.engines.labelled import Labelled
+from nanlearn.engines.linear.softmax import log_proba
+from nanlearn.runtime.threads import blocks, thread_count, thread_map
+from nanlearn.table.arrays import Floats, Ints
+from nanlearn.table.folds import make_folds
+from nanlearn.table.table import Table
+
+# Members that hold Python's lock alternate with those that do not, to share threads well.
+MEMBERS: dict[str, Callable[[Training], Iterator[Any]]] = {
+    "boosting": trees.boosting,
+    "network": network.network,
+    "random_boosting": trees.random_boosting,
+    "kernel": logistic.kernel,
+    "extra_trees": trees.extra_trees,
+    "additive": logistic.additive,
+    "linear": logistic.linear,
+}
+_SMALL, _LARGE = 10_000, 100_000
+_JUDGED_ROWS, _JUDGED_CELLS = 25_000, 1 << 22
+# A path ends after _PATIENCE steps that gain less than _LEAST_GAIN a row, or after one that
+# loses both _SETBACK in all and _SETBACK_SHARE of the best loss.
+_PATIENCE, _LEAST_GAIN, _SETBACK, _SETBACK_SHARE = 2, 2e-4, 5.0, 0.01
+# It also ends at this loss a row: the classes are apart, and calibration does the rest.
+_SOLVED = 0.003
+# Steps whose total losses are within about this much are too close to tell apart.
+_INDIFFERENCE = 2.0
+# No class is given less than this many rows' worth of probability.
+_FLOOR_ROWS = 0.02
+_BLOCK_ROWS = 1024
+
+
+def suitable_members(table: Table, n_classes: int) -> list[str]:
+    """The members that are worth their time on a table of this shape."""
+    left_out = set()
+    if len(table) > _SMALL:
+        left_out |= {"random_boosting", "linear"}
+    if not trees.affordable_rounds(len(table), len(table.schema), n_classes):
+        left_out |= {"boosting", "random_boosting"}
+    return [name for name in MEMBERS if name not in left_out]
+
+
+def choose_step(losses: Floats, rows: int) -> tuple[int, bool]:
+    """The step to take, from the total losses along a path, and whether the path has ended.
+
+    Steps past the end are ignored, as only some other judge can have asked for them.
+    """
+    best, idle, ended = np.inf, 0, False
+    for step, loss in enumerate(losses):
+        idle = 0 if loss < best - _LEAST_GAIN * rows else idle + 1
+        best = min(best, loss)
+        setback = loss - best > max(_SETBACK, _SETBACK_SHARE * best)
+        if ended := idle == _PATIENCE or setback or loss < _SOLVED * rows:
+            losses = losses[: step + 1]
+            break
+    # The centre of the good steps varies less from sample to sample than the best one does.
+    merits = np.exp((best - losses) / _INDIFFERENCE)
+    return round(merits @ np.arange(len(losses)) / merits.sum()), bool(ended)
+
+
+def predict(blend: Blend, values: Floats, rows: Ints, n_jobs: int | None) -> Floats:
+    """A blend's probabilities for these rows of an encoded table."""
+    columns = blend.features.columns
+
+    def predict_block(block: slice) -> Floats:
+        return blend(values.take(rows[block], axis=0).take(columns, axis=1))
+
+    return np.vstack(thread_map(predict_block, blocks(len(rows), _BLOCK_ROWS), n_jobs))
+
+
+class _Fold:
+    """Training rows, and a sample of the held-out rows by which their models are judged."""
+
+    def __init__(self, table: Table, labelled: Labelled, test: Ints, training: Training) -> None:
+        self.training, self.test = training, test
+        self.log_prior = np.log(training.labelled.prior)
+        width = max(len(training.source), 4 * labelled.n_classes)
+        most = min(_JUDGED_ROWS, _JUDGED_CELLS // width)
+        rows, judged = labelled.take(test).sample(most, training.rng())
+        # A row whose class the models never saw says nothing about which of them is best.
+        known = np.isin(judged.codes, training.labelled.codes)
+        self.codes, self.weights = judged.codes[known], judged.weights[known]
+        features = training.features
+        encoded = features.encode(table.values[test[rows, None], features.columns])
+        self.views = features.views(encoded[known])
+
+    def loss(self, model: Any) -> float:
+        if not len(self.codes):
+            return 0.0
+        fits = log_proba(model(self.views))[np.arange(len(self.codes)), self.codes]
+        return float(-fits @ self.weights)
+
+
+@dataclass(frozen=True)
+class _Tuned:
+    """A member's step for each judge, and at those steps each fold's model and its evidence."""
+
+    steps: list[int]
+    models: dict[int, list[Any]]
+    evidences: dict[int, list[Floats]]
+
+
+def _tune(name: str, folds: list[_Fold], n_jobs: int | None) -> _Tuned:
+    paths = [MEMBERS[name](fold.training) for fold in folds]
+    sees = 1 - np.eye(len(folds) + 1, len(folds), dtype=np.int64)
+    rows = sees @ [len(fold.codes) for fold in folds]
+
+    def advance(k: int) -> tuple[Any, float]:
+        model = next(paths[k], None)
+        return model, 0.0 if model is None else folds[k].loss(model)
+
+    walked, losses = [], []
+    while True:
+        models, step_losses = zip(*thread_map(advance, range(len(folds)), n_jobs), strict=True)
+        if models[0] is None:
+            break
+        walked.append(list(models))
+        losses.append(sees @ step_losses)
+        steps, ended = zip(*map(choose_step, np.transpose(losses), rows), strict=True)
+        if all(ended):
+            break
+    chosen = {step: walked[step] for step in steps}
+    evidences = {
+        step: [evidence(m(f.views), f.log_prior) for m, f in zip(kept, folds, strict=True)]
+        for step, kept in chosen.items()
+    }
+    return _Tuned(list(steps), chosen, evidences)
+
+
+def _judge(judge: int, tuned: list[_Tuned], folds: list[_Fold]) -> tuple[Floats, Floats, float]:
+    """The weights, offsets and variance that one judge learns."""
+    seen = [k for k in range(len(folds)) if k != judge]
+    evidences = np.array([np.vstack([t.evidences[t.steps[judge]][k] for k in seen]) for t in tuned])
+    codes = np.concatenate([folds[k].codes for k in seen])
+    weights = np.concatenate([folds[k].weights for k in seen])
+    log_prior = np.vstack([np.tile(folds[k].log_prior, (len(folds[k].codes), 1)) for k in seen])
+    return learn_weights(evidences, log_prior, codes, weights)
+
+
+def _assemble(
+    training: Training, models: list[Any], weights: Floats, offsets: Floats, variance: float
+) -> Blend:
+    """A blend of the members that have some weight."""
+    relevance = training.relevance[: training.holey.shape[1]]
+    return Blend(
+        training.features,
+        [model for model, weight in zip(models, weights, strict=True) if weight],
+        weights[weights > 0],
+        np.log(training.labelled.prior),
+        offsets,
+        variance * relevance / relevance.sum(),
+        _FLOOR_ROWS / len(training),
+    )
+
+
+def _cross_validate(
+    table: Table, labelled: Labelled, names: list[str], n_folds: int, seed: int, n_jobs: int | None
+) -> tuple[list[int], tuple[Floats, Floats, float], Floats]:
+    """The last judge's steps and weights, and every row's cross-fitted probabilities."""
+    splits = make_folds(labelled.rows, labelled.target, n_folds, seed)
+    threads = max(1, thread_count(n_jobs) // len(splits))
+
+    def prepare(split: tuple[Ints, Ints]) -> _Fold:
+        train, test = split
+        return _Fold(
+            table, labelled, test, Training(table, train, labelled.take(train), seed, threads)
+        )
+
+    folds = thread_map(prepare, splits, n_jobs)
+    # On a small table a step is too brief to share among threads, so each takes a member.
+    side_by_side = n_jobs if len(table) <= _SMALL else 1
+    tuned = thread_map(lambda name: _tune(name, folds, n_jobs), names, side_by_side)
+    proba = np.empty((len(table), labelled.n_classes))
+    for k, fold in enumerate(folds):
+        models = [member.models[member.steps[k]][k] for member in tuned]
+        blend = _assemble(fold.training, models, *_judge(k, tuned, folds))
+        proba[fold.test] = predict(blend, table.values, fold.test, n_jobs)
+    return [member.steps[-1] for member in tuned], _judge(len(folds), tuned, folds), proba
+
+
+def fit_blend(
+    table: Table,
+    labelled: Labelled,
+    names: list[str],
+    n_folds: int | None,
+    seed: int,
+    n_jobs: int | None,
+) -> tuple[Blend, Floats, Floats]:
+    """The blend fitted on all rows, every member's weight, and the cross-fitted probabilities."""
+    n_folds = n_folds or (5 if len(table) <= _SMALL else 4 if len(table) <= _LARGE else 2)
+    steps, pool, proba = _cross_validate(table, labelled, names, n_folds, seed, n_jobs)
+    training = Training(table, np.arange(len(table)), labelled, seed, thread_count(n_jobs))
+
+    def refit(m: int) -> Any:
+        return next(islice(MEMBERS[names[m]](training), steps[m], None)) if pool[0][m] else None
+
+    models = thread_map(refit, range(len(names)), n_jobs if len(table) <= _LARGE else 1)
+    return _assemble(training, models, *pool), pool[0], proba

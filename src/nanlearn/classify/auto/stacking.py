@@ -1,0 +1,100 @@
+"""Pooling the members' probabilities, with weights learned from held-out rows."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from scipy.optimize import minimize
+
+from nanlearn.classify.auto.features import Features, Views
+from nanlearn.engines.linear.softmax import log_proba
+from nanlearn.errors import require
+from nanlearn.table.arrays import Floats, Ints
+from nanlearn.table.part import Part
+
+# Precisions of the priors, which hold on few rows and give way on many: that the weights are
+# equal, that they sum to a little over 1 (an average is too timid), and that no class is favoured.
+_EQUALITY, _CALIBRATION, _FAIRNESS = 15.0, 25.0, 50.0
+_USUAL_SUM = 1.05
+# A member with less weight is not worth refitting and keeping.
+_LEAST_WEIGHT = 0.005
+# No member may rule a class out by more than this factor on its prior.
+_LEAST_RATIO = 1e-5
+
+
+def evidence(scores: Floats, log_prior: Floats) -> Floats:
+    """The log of the factor by which a member's scores change each class's probability."""
+    return np.maximum(log_proba(scores) - log_prior, np.log(_LEAST_RATIO))
+
+
+def learn_weights(
+    evidences: Any, log_prior: Floats, codes: Ints, weights: Floats
+) -> tuple[Floats, Floats, float]:
+    """The members' weights, the classes' offsets, and the variance of the pooled log odds.
+
+    `evidences` is (members, rows, classes). The weights are not negative, and their sum is the
+    inverse of a temperature, so that one convex fit both blends and calibrates.
+    """
+    count, _, n_classes = evidences.shape
+    if not len(codes):
+        return np.full(count, 1 / count), np.zeros(n_classes), 0.0
+    flat, weights = evidences.reshape(count, -1), weights[:, None]
+    mass = (codes[:, None] == np.arange(n_classes)) * weights
+
+    def objective(guess: Floats) -> tuple[float, Floats]:
+        shares, offsets = guess[:count], guess[count:]
+        fits = log_proba((shares @ flat).reshape(mass.shape) + (log_prior + offsets))
+        errors = np.exp(fits) * weights - mass
+        gaps, excess = shares - shares.mean(), shares.sum() - _USUAL_SUM
+        loss = _EQUALITY * gaps @ gaps + _CALIBRATION * excess**2 + _FAIRNESS * offsets @ offsets
+        by_share = flat @ errors.ravel() + _EQUALITY * gaps + _CALIBRATION * excess
+        by_offset = errors.sum(axis=0) + _FAIRNESS * offsets
+        return float(loss / 2 - np.vdot(fits, mass)), np.append(by_share, by_offset)
+
+    start = np.append(np.full(count, 1 / count), np.zeros(n_classes))
+    bounds = [(0, None)] * count + [(None, None)] * n_classes
+    best = minimize(objective, start, jac=True, bounds=bounds, options={"ftol": 1e-7}).x
+    best[:count] *= best[:count] > _LEAST_WEIGHT
+    pooled = (best[:count] @ flat).reshape(mass.shape)
+    centred = pooled - pooled.mean(axis=1, keepdims=True)
+    variance = 2 * centred.var(axis=0).sum() / (n_classes - 1)
+    return best[:count], best[count:], float(variance)
+
+
+@dataclass(frozen=True, eq=False)
+class Blend(Part, name="blend"):
+    """Fitted members and their weights: a logarithmic opinion pool around the classes' prior.
+
+    `open_variance` is how much variance of the log odds rides on each cell of the view with
+    holes. `floor` is added to every probability.
+    """
+
+    features: Features
+    models: list[Any]
+    weights: Floats
+    log_prior: Floats
+    offsets: Floats
+    open_variance: Floats
+    floor: float
+
+    def __call__(self, cells: Floats) -> Floats:
+        """Probabilities, from the cells of `features.columns`."""
+        views = self.features.views(self.features.encode(cells))
+        scores = np.zeros((len(cells), 1)) + (self.log_prior + self.offsets)
+        for model, weight in zip(self.models, self.weights, strict=True):
+            scores += weight * evidence(model(views), self.log_prior)
+        proba = np.exp(log_proba(self._soften(scores, views))) + self.floor
+        return proba / (1 + self.floor * len(self.offsets))
+
+    def _soften(self, scores: Floats, views: Views) -> Floats:
+        """Allow for holes that training never showed: members take their fills for facts.
+
+        This is MacKay's approximation to a logistic curve averaged over normal log odds.
+        """
+        if views.doubt is None:
+            return scores
+        return scores / np.sqrt(1 + np.pi / 8 * views.doubt @ self.open_variance)[:, None]
+
+    def check(self) -> None:
+        require(isinstance(self.features, Features), "features")
+        require(all(isinstance(model, Part) for model in self.models), "members")

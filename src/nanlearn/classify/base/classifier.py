@@ -1,0 +1,77 @@
+"""What all classifiers share: labels in and out, weights and groups."""
+
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from sklearn.base import ClassifierMixin
+
+from nanlearn.base.estimator import TableEstimator
+from nanlearn.errors import require
+from nanlearn.runtime.threads import blocks
+from nanlearn.table.arrays import Floats
+from nanlearn.table.table import Table
+from nanlearn.table.target import Target, labelled_rows
+
+_BLOCK_CELLS = 1 << 22
+
+
+class Classifier(ClassifierMixin, TableEstimator):
+    """Base of the classifiers. A subclass writes `_fit` and `_predict_proba`.
+
+    Both must take holes and categories, and a target in which some classes have no rows.
+    """
+
+    _supervised = True
+    handles_holes: ClassVar[bool] = True
+    """False if holes are only replaced by training means and modes."""
+
+    def _fit(self, table: Table, target: Target) -> None:
+        raise NotImplementedError
+
+    def _predict_proba(self, values: Floats) -> Floats:
+        """A column for each of `classes_`. `values` has rows, and must not be written to."""
+        raise NotImplementedError
+
+    def fit(self, X: Any, y: Any, *, groups: Any = None) -> Self:
+        """Learn from the rows that have a label.
+
+        Rows that share a value in `groups`, such as a patient's visits, stay together in every
+        split that the method makes.
+        """
+        return self._learn(X, y, None, groups)
+
+    def _learn(self, X: Any, y: Any, sample_weight: Any, groups: Any) -> Self:
+        encoded = self._learn_columns(X, drop_identifiers=True).described(groups, sample_weight)
+        table, target = labelled_rows(encoded.table, y)
+        self.classes_ = target.classes
+        self._fit(table, target)
+        return self
+
+    def predict_proba(self, X: Any) -> Floats:
+        """Each row's probability of each class, in the order of `classes_`."""
+        values = self.encode(X).table.values
+        proba = np.empty((len(values), len(self.classes_)))
+        for rows in blocks(len(values), max(256, _BLOCK_CELLS // values.shape[1])):
+            proba[rows] = self._predict_proba(values[rows])
+        return proba
+
+    def predict(self, X: Any) -> Any:
+        """Each row's likeliest class."""
+        likeliest = self.predict_proba(X).argmax(axis=1)
+        return self.classes_[likeliest]
+
+    def check_state(self) -> None:
+        super().check_state()
+        require(isinstance(self.classes_, np.ndarray) and self.classes_.ndim == 1, "classes")
+
+
+class WeightedClassifier(Classifier):
+    """Base of classifiers that honour `table.rows.weights`."""
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None, *, groups: Any = None) -> Self:
+        """Learn from the rows that have a label, each counting as much as its weight.
+
+        Rows that share a value in `groups`, such as a patient's visits, stay together in every
+        split that the method makes.
+        """
+        return self._learn(X, y, sample_weight, groups)

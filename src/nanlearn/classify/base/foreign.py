@@ -1,0 +1,72 @@
+"""Any scikit-learn classifier, behind nanlearn's boundary."""
+
+from typing import Any
+
+import numpy as np
+from sklearn.base import clone
+from sklearn.utils import get_tags
+
+from nanlearn.classify.base.classifier import Classifier
+from nanlearn.errors import InputError
+from nanlearn.table.arrays import Floats
+from nanlearn.table.design import Design
+from nanlearn.table.table import Table
+from nanlearn.table.target import Target
+
+
+class ForeignClassifier(Classifier):
+    """Gives a classifier from another library standardised numbers and indicators.
+
+    Holes reach it if its tags allow NaN, and otherwise become training means.
+    """
+
+    def __init__(self, estimator: Any, *, categorical: Any = None) -> None:
+        self.estimator = estimator
+        self.categorical = categorical
+
+    def _fit(self, table: Table, target: Target) -> None:
+        self.design_ = Design.learn(table)
+        self.takes_holes_ = _takes_holes(self.estimator)
+        self.present_, codes = np.unique(target.codes, return_inverse=True)
+        self.estimator_ = None
+        if len(self.present_) > 1:
+            self.estimator_ = clone(self.estimator).fit(self._matrix(table.values), codes)
+
+    def _matrix(self, values: Floats) -> Floats:
+        return self.design_.expand(values, hole=np.nan if self.takes_holes_ else 0.0)
+
+    def _predict_proba(self, values: Floats) -> Floats:
+        proba = np.zeros((len(values), len(self.classes_)))
+        if self.estimator_ is None:
+            proba[:, self.present_] = 1
+        else:
+            codes = np.arange(len(self.present_))
+            proba[:, self.present_] = foreign_proba(self.estimator_, self._matrix(values), codes)
+        return proba
+
+
+def foreign_proba(model: Any, rows: Any, classes: Any) -> Floats:
+    """A column for each of `classes`, also those that the model never saw."""
+    if not hasattr(model, "predict_proba"):
+        return (np.asarray(model.predict(rows))[:, None] == classes).astype(np.float64)
+    proba = np.zeros((len(rows), len(classes)))
+    proba[:, np.searchsorted(classes, model.classes_)] = model.predict_proba(rows)
+    return proba
+
+
+def _takes_holes(estimator: Any) -> bool:
+    if hasattr(estimator, "steps"):  # scikit-learn's Pipeline does not pass this tag on.
+        steps = [step for _, step in estimator.steps if step not in (None, "passthrough")]
+        return any(hasattr(step, "missing_values") for step in steps) or all(
+            map(_takes_holes, steps)
+        )
+    return hasattr(estimator, "__sklearn_tags__") and get_tags(estimator).input_tags.allow_nan
+
+
+def as_classifier(estimator: Any) -> Classifier:
+    """`estimator` itself if it is ours, or else wrapped so that it takes a `Table`."""
+    if isinstance(estimator, Classifier):
+        return estimator
+    if not (hasattr(estimator, "fit") and hasattr(estimator, "predict")):
+        raise InputError(f"{estimator!r} is not a classifier: it needs fit and predict methods.")
+    return ForeignClassifier(estimator)

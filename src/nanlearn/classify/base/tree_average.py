@@ -1,0 +1,48 @@
+"""What the CART tree and the random forest share: scikit-learn grows them, and we walk them."""
+
+from typing import Any, ClassVar
+
+import numpy as np
+
+from nanlearn.classify.base.classifier import WeightedClassifier
+from nanlearn.classify.base.importances import RatesColumns
+from nanlearn.classify.base.standard import StandardClassifier
+from nanlearn.classify.base.weighting import CLASS_WEIGHT
+from nanlearn.engines.trees.tree_sum import Nodes, TreeSum
+from nanlearn.table.arrays import Floats
+from nanlearn.table.settings import FLAG, NONE, Rule, number, one_of, whole
+
+_SHARE = Rule(lambda value: isinstance(value, float) and 0 < value <= 1, "a share up to 1.0")
+
+
+def _read_tree(nodes: Any) -> Nodes:
+    children = np.column_stack([nodes.children_left, nodes.children_right])
+    children = np.where(children < 0, np.arange(len(children))[:, None], children)
+    hole_side = nodes.missing_go_to_left == 0
+    return Nodes(nodes.feature, nodes.threshold, hole_side, children, nodes.value[:, 0])
+
+
+class TreeAverage(StandardClassifier, WeightedClassifier, RatesColumns):
+    _ranks_levels = True
+    _rules: ClassVar[dict[str, Rule]] = {
+        "n_estimators": whole(1),
+        "criterion": one_of("gini", "entropy", "log_loss"),
+        "max_depth": whole(1) | NONE,
+        "min_samples_split": whole(2) | _SHARE,
+        "min_samples_leaf": whole(1) | number(0, 1, exclusive=True),
+        "max_features": whole(1) | _SHARE | one_of("sqrt", "log2", None),
+        "max_leaf_nodes": whole(2) | NONE,
+        "min_weight_fraction_leaf": number(0, 0.5),
+        "ccp_alpha": number(0),
+        "bootstrap": FLAG,
+        "class_weight": CLASS_WEIGHT,
+    }
+
+    def _keep(self, model: Any, members: list[Any]) -> None:
+        nodes = Nodes.join([_read_tree(member.tree_) for member in members])
+        self.trees_ = TreeSum.of(nodes, len(self.design_), len(self.present_))
+        self.column_use_ = np.add.reduceat(model.feature_importances_, self.design_.starts[:-1])
+
+    def _predict_design(self, design: Floats) -> Floats:
+        votes = self.trees_(design)
+        return votes / votes.sum(axis=1, keepdims=True)

@@ -1,1 +1,0 @@
-"""The members of `AutoClassifier`, and how they are tuned and blended."""

@@ -1,0 +1,90 @@
+"""The nearest-neighbour classifier."""
+
+from functools import partial
+from typing import Any, ClassVar
+
+import numpy as np
+from scipy.spatial.distance import cdist
+from sklearn.neighbors import NearestNeighbors
+
+from nanlearn.classify.base.standard import StandardClassifier
+from nanlearn.runtime.pools import on_new_thread
+from nanlearn.runtime.threads import blocks
+from nanlearn.table.arrays import Floats
+from nanlearn.table.rows import Rows
+from nanlearn.table.settings import Rule, number, one_of, whole
+from nanlearn.table.target import Target
+
+# Far above the rounding error of a distance, and far below any difference that matters.
+_TIE_BREAK = 1e-11
+_BLOCK_PAIRS = 1 << 28
+_FEW_DIFFERENCES = 1 << 21  # These take less time than scikit-learn's checks of the rows.
+
+
+class KNNClassifier(StandardClassifier):
+    """A vote among the nearest training rows, found by scikit-learn. Holes are means and modes.
+
+    The model keeps its training rows. Of rows at the same distance, the earlier is nearer.
+
+    Parameters
+    ----------
+    n_neighbors : int, default=5
+        How many rows vote, or all of them if there are fewer.
+    weights : {"uniform", "distance"}, default="uniform"
+        Whether a vote counts by the inverse of its distance.
+    p : float, default=2
+        The power of the Minkowski distance between standardised rows.
+    categorical : list, optional
+        Columns whose numbers are category codes.
+
+    Attributes
+    ----------
+    rows_, codes_ : ndarray
+        The encoded training rows and their classes.
+    """
+
+    handles_holes = False
+    _rules: ClassVar[dict[str, Rule]] = {
+        "n_neighbors": whole(1),
+        "weights": one_of("uniform", "distance"),
+        "p": number(1, 100),
+    }
+
+    def __init__(
+        self,
+        n_neighbors: int = 5,
+        *,
+        weights: str = "uniform",
+        p: float = 2,
+        categorical: Any = None,
+    ) -> None:
+        self.n_neighbors = n_neighbors
+        self.weights = weights
+        self.p = p
+        self.categorical = categorical
+
+    def _fit_design(self, design: Floats, rows: Rows, target: Target) -> None:
+        # One more coordinate sets later rows a little further off. Rounding, which differs
+        # between a row alone and in a batch, then never decides a tie.
+        handicap = (np.arange(len(design)) * _TIE_BREAK) ** (1 / self.p)
+        self.rows_, self.codes_ = np.column_stack([design, handicap]), target.codes
+
+    def _nearest(self, design: Floats) -> Any:
+        count, padded = min(self.n_neighbors, len(self.rows_)), np.pad(design, ((0, 0), (0, 1)))
+        if len(design) * self.rows_.size <= _FEW_DIFFERENCES:
+            distances = cdist(padded, self.rows_, "minkowski", p=self.p)
+            return distances.argpartition(count - 1, axis=1)[:, :count]
+        index = NearestNeighbors(n_neighbors=count, algorithm="brute", p=self.p).fit(self.rows_)
+        return on_new_thread(partial(index.kneighbors, padded, return_distance=False))
+
+    def _predict_design(self, design: Floats) -> Floats:
+        spells = blocks(len(design), max(256, _BLOCK_PAIRS // len(self.rows_)))
+        nearest = np.vstack([self._nearest(design[rows]) for rows in spells])
+        votes = np.ones(nearest.shape)
+        if self.weights == "distance":
+            gaps = (design - self.rows_[rows, :-1] for rows in nearest.T)
+            distance = np.column_stack([np.linalg.norm(gap, self.p, axis=1) for gap in gaps])
+            votes = 1 / np.maximum(distance, 1e-100)
+        proba = np.zeros((len(design), len(self.present_)))
+        np.add.at(proba, (np.arange(len(design))[:, None], self.codes_[nearest]), votes)
+        return proba / proba.sum(axis=1, keepdims=True)

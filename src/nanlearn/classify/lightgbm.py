@@ -1,0 +1,101 @@
+"""Gradient-boosted trees."""
+
+from typing import Any, ClassVar
+
+import numpy as np
+
+from nanlearn.classify.base import WeightedClassifier
+from nanlearn.classify.base.importances import RatesColumns
+from nanlearn.classify.base.standard import StandardClassifier
+from nanlearn.classify.base.weighting import CLASS_WEIGHT
+from nanlearn.engines.linear.softmax import log_proba
+from nanlearn.engines.trees.lightgbm import Booster
+from nanlearn.runtime.threads import thread_count
+from nanlearn.table.arrays import Floats
+from nanlearn.table.rows import Rows
+from nanlearn.table.settings import Rule, draw_seed, number, whole
+from nanlearn.table.target import Target
+
+# Below this many cells, threads spend longer meeting than working.
+_THREADED_CELLS = 100_000
+
+
+class LightGBMClassifier(StandardClassifier, WeightedClassifier, RatesColumns):
+    """LightGBM (Ke and others, 2017). Each split learns which side its holes take.
+
+    Parameters
+    ----------
+    n_estimators, learning_rate, num_leaves, max_depth, min_child_samples, subsample, \
+colsample_bytree, reg_alpha, reg_lambda, class_weight
+        As in `lightgbm.LGBMClassifier`, with the same defaults. `subsample` draws every round.
+    categorical : list, optional
+        Columns whose numbers are category codes.
+    random_state : int, optional
+        Seeds the draws of rows and columns.
+    n_jobs : int, optional
+        Threads; all cores by default.
+
+    Attributes
+    ----------
+    feature_importances_ : ndarray of shape (n_features_in_,)
+        Each column's share of the fall in loss.
+    """
+
+    _ranks_levels = True
+    _rules: ClassVar[dict[str, Rule]] = {
+        "n_estimators": whole(1),
+        "learning_rate": number(0, exclusive=True),
+        "num_leaves": whole(2, 131_072),
+        "max_depth": whole(-1),
+        "min_child_samples": whole(1),
+        "subsample": number(0.01, 1),
+        "colsample_bytree": number(1e-6, 1),
+        "reg_alpha": number(0),
+        "reg_lambda": number(0),
+        "class_weight": CLASS_WEIGHT,
+    }
+
+    def __init__(
+        self,
+        n_estimators: int = 100,
+        *,
+        learning_rate: float = 0.1,
+        num_leaves: int = 31,
+        max_depth: int = -1,
+        min_child_samples: int = 20,
+        subsample: float = 1.0,
+        colsample_bytree: float = 1.0,
+        reg_alpha: float = 0.0,
+        reg_lambda: float = 0.0,
+        class_weight: Any = None,
+        categorical: Any = None,
+        random_state: Any = None,
+        n_jobs: int | None = None,
+    ) -> None:
+        self.n_estimators = n_estimators
+        self.learning_rate = learning_rate
+        self.num_leaves = num_leaves
+        self.max_depth = max_depth
+        self.min_child_samples = min_child_samples
+        self.subsample = subsample
+        self.colsample_bytree = colsample_bytree
+        self.reg_alpha = reg_alpha
+        self.reg_lambda = reg_lambda
+        self.class_weight = class_weight
+        self.categorical = categorical
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+
+    def _fit_design(self, design: Floats, rows: Rows, target: Target) -> None:
+        settings = self._settings("n_estimators") | {
+            "subsample_freq": 1,
+            "seed": draw_seed(self.random_state),
+            "num_threads": thread_count(self.n_jobs) if design.size > _THREADED_CELLS else 1,
+        }
+        cells = design.astype(np.float32)
+        booster = Booster(cells, target.codes, rows.weights, target.n_classes, settings)
+        self.trees_ = booster.grow_to(self.n_estimators)
+        self.column_use_ = np.add.reduceat(booster.gains(), self.design_.starts[:-1])
+
+    def _predict_design(self, design: Floats) -> Floats:
+        return np.exp(log_proba(self.trees_(design)))

@@ -1,0 +1,122 @@
+"""The multilayer perceptron."""
+
+import warnings
+from typing import Any, ClassVar
+
+import numpy as np
+from scipy.special import expit
+from sklearn import neural_network
+from sklearn.exceptions import ConvergenceWarning
+
+from nanlearn.classify.base import WeightedClassifier
+from nanlearn.classify.base.standard import StandardClassifier
+from nanlearn.engines.linear.softmax import log_proba
+from nanlearn.runtime.pools import one_blas_thread
+from nanlearn.table.arrays import Floats
+from nanlearn.table.rows import Rows
+from nanlearn.table.settings import Rule, draw_seed, number, one_of, whole
+from nanlearn.table.target import Target
+
+_ACTIVATIONS: dict[str, Any] = {
+    "relu": lambda layer: np.maximum(layer, 0.0),
+    "tanh": np.tanh,
+    "logistic": expit,
+    "identity": np.asarray,
+}
+_INTERRUPTED = "Training interrupted"
+_LAYERS = Rule(
+    lambda sizes: isinstance(sizes, list | tuple) and all(map(whole(1).accepts, sizes)),
+    "a list of them",
+)
+
+
+class MLPClassifier(StandardClassifier, WeightedClassifier):
+    """scikit-learn's multilayer perceptron, with means and modes in the holes.
+
+    Parameters
+    ----------
+    hidden_layer_sizes : int or sequence of int, default=(100,)
+        The units in each hidden layer.
+    activation : {"relu", "tanh", "logistic", "identity"}, default="relu"
+        The hidden units' function.
+    solver : {"adam", "sgd", "lbfgs"}, default="adam"
+        The optimiser.
+    alpha : float, default=1e-4
+        The ridge penalty.
+    batch_size : int or "auto", default="auto"
+        Rows in each step.
+    learning_rate_init : float, default=1e-3
+        The step size.
+    max_iter : int, default=200
+        The most passes over the rows.
+    tol : float, default=1e-4
+        Training stops when the loss no longer falls by this much.
+    categorical : list, optional
+        Columns whose numbers are category codes.
+    random_state : int, optional
+        Seeds the starting weights and the order of rows.
+
+    Attributes
+    ----------
+    coefs_, intercepts_ : list of ndarray
+        Each layer's weights.
+    n_iter_ : int
+        The passes that were made.
+    """
+
+    handles_holes = False
+    _rules: ClassVar[dict[str, Rule]] = {
+        "hidden_layer_sizes": whole(1) | _LAYERS,
+        "activation": one_of(*_ACTIVATIONS),
+        "solver": one_of("adam", "sgd", "lbfgs"),
+        "alpha": number(0),
+        "batch_size": whole(1) | one_of("auto"),
+        "learning_rate_init": number(0, exclusive=True),
+        "max_iter": whole(1),
+        "tol": number(0),
+    }
+
+    def __init__(
+        self,
+        hidden_layer_sizes: Any = (100,),
+        *,
+        activation: str = "relu",
+        solver: str = "adam",
+        alpha: float = 1e-4,
+        batch_size: int | str = "auto",
+        learning_rate_init: float = 1e-3,
+        max_iter: int = 200,
+        tol: float = 1e-4,
+        categorical: Any = None,
+        random_state: Any = None,
+    ) -> None:
+        self.hidden_layer_sizes = hidden_layer_sizes
+        self.activation = activation
+        self.solver = solver
+        self.alpha = alpha
+        self.batch_size = batch_size
+        self.learning_rate_init = learning_rate_init
+        self.max_iter = max_iter
+        self.tol = tol
+        self.categorical = categorical
+        self.random_state = random_state
+
+    @one_blas_thread()
+    def _fit_design(self, design: Floats, rows: Rows, target: Target) -> None:
+        seed = draw_seed(self.random_state)
+        model = neural_network.MLPClassifier(random_state=seed, **self._settings())
+        with warnings.catch_warnings():
+            # On a small table the limit on passes is what stops the network from overfitting.
+            warnings.simplefilter("ignore", ConvergenceWarning)
+            # scikit-learn answers Ctrl-C with this warning and a half-trained model.
+            warnings.filterwarnings("error", _INTERRUPTED)
+            try:
+                model.fit(design, target.codes, rows.weights)
+            except UserWarning as warning:
+                raise (KeyboardInterrupt if _INTERRUPTED in str(warning) else warning) from None
+        self.coefs_, self.intercepts_, self.n_iter_ = model.coefs_, model.intercepts_, model.n_iter_
+
+    def _predict_design(self, design: Floats) -> Floats:
+        for weights, bias in zip(self.coefs_[:-1], self.intercepts_[:-1], strict=True):
+            design = _ACTIVATIONS[self.activation](design @ weights + bias)
+        return np.exp(log_proba(design @ self.coefs_[-1] + self.intercepts_[-1]))

@@ -1,1 +1,0 @@
-"""Standard classifiers, scaled and encoded for tables with holes."""

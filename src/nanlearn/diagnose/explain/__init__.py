@@ -1,0 +1,1 @@
+"""What a row's holes leave open about its prediction."""

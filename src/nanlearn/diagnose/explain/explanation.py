@@ -1,0 +1,128 @@
+"""What a row's holes leave open about its prediction, and which one is worth measuring."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from nanlearn.classify.base import Classifier
+from nanlearn.classify.base.hole_model import fit_hole_model
+from nanlearn.diagnose.explain.measure import best_holes
+from nanlearn.errors import InputError
+from nanlearn.evaluate.metrics import decide, decision_class
+from nanlearn.impute.mixture import MixtureImputer
+from nanlearn.runtime.compile import plain_floats
+from nanlearn.runtime.threads import blocks
+from nanlearn.table.arrays import Floats, Mask
+from nanlearn.table.settings import reported_seed, whole
+from nanlearn.table.table import Table
+
+_RANGE = (0.05, 0.95)
+_BLOCK_CELLS = 1 << 21
+
+
+def _hole_model(model: Classifier, background: Any, seed: int) -> MixtureImputer:
+    if background is not None:
+        table = model.encode(background).table
+        return fit_hole_model(table, seed, getattr(model, "n_jobs", None))
+    if (mixture := getattr(model, "hole_model_", None)) is None:
+        raise InputError(
+            f"This {type(model).__name__} has no model of its missing cells. Fit it with "
+            "nanlearn.train, or pass its training rows to explain as background."
+        )
+    return mixture
+
+
+def _complete(
+    model: Classifier, mixture: MixtureImputer, table: Table, holes: Mask, n_draws: int, seed: int
+) -> tuple[Floats, Floats]:
+    """Completions of the rows and the model's predictions for them, both by draw and row."""
+    draws = mixture.sample(table.values, n_draws, seed)
+    np.copyto(draws, table.values, where=~holes)
+    proba = model.predict_proba(
+        Table(plain_floats(draws.reshape(-1, draws.shape[2])), table.schema)
+    )
+    return draws, proba.reshape(n_draws, len(table), -1)
+
+
+def explain(
+    model: Classifier,
+    X: Any,
+    *,
+    threshold: float | None = None,
+    positive: Any = None,
+    background: Any = None,
+    n_draws: int = 128,
+    random_state: Any = 0,
+) -> Any:
+    """Say how each row's prediction could change if its missing cells were measured.
+
+    The holes are drawn jointly, given the row's other cells, from a mixture of Gaussians that was
+    fitted at training time, and the model predicts every completed row. A row's answer does not
+    depend on the other rows.
+
+    Parameters
+    ----------
+    model : classifier
+        One of nanlearn's, fitted.
+    X : table
+        The rows to explain.
+    threshold, positive : optional
+        Predict `positive` where its probability reaches `threshold`, as `nanlearn predict` does.
+    background : table, optional
+        Training rows to fit the mixture to. `AutoClassifier`, and any model from `train`, has
+        its own.
+    n_draws : int, default 128
+        Completions of each row.
+    random_state : int, default 0
+
+    Returns
+    -------
+    frame
+        A row for each of `X`: a polars frame for a polars frame, and otherwise a pandas one.
+        `p_low` and `p_high` are the 90% range of the predicted class's probability, `could_flip`
+        is the share of completions with another decision, and `measure_next` is the missing
+        column that is expected to lower the log loss most. For a complete row the range is the
+        probability itself, and nothing is named.
+    """
+    if not isinstance(model, Classifier):
+        raise InputError(
+            f"explain needs one of nanlearn's classifiers, not a {type(model).__name__}. "
+            "nanlearn.train(X, y, estimator).model makes one from any of scikit-learn's."
+        )
+    whole(20).check(n_draws, "n_draws")
+    seed = reported_seed(random_state)
+    encoded = model.encode(X)
+    table, code = encoded.table, decision_class(model, positive, threshold)
+    mixture = _hole_model(model, background, seed)
+    # A level that training never saw has been measured, and a column that it never saw is no help.
+    holes = encoded.holes()
+    holes[:, mixture.empty_] = False
+    given = model.predict_proba(table)
+    decisions = decide(given, code, threshold)
+    ends = np.tile(given[np.arange(len(table)), decisions], (2, 1))
+    flips, best = np.zeros(len(table)), np.full(len(table), -1)
+    holey = np.flatnonzero(holes.any(axis=1))
+    row_cells = n_draws * max(len(table.schema), len(model.classes_))
+    for block in blocks(len(holey), 1 + _BLOCK_CELLS // row_cells):
+        rows = holey[block]
+        part = table.take(rows)
+        draws, proba = _complete(model, mixture, part, holes[rows], n_draws, seed)
+        redecided = decide(proba.reshape(-1, proba.shape[2]), code, threshold)
+        flips[rows] = (redecided.reshape(n_draws, -1) != decisions[rows]).mean(axis=0)
+        own = proba[:, np.arange(len(rows)), decisions[rows]]
+        # These quantiles leave a further draw 5% on each side, however few the draws.
+        ends[:, rows] = np.quantile(own, _RANGE, axis=0, method="weibull")
+        best[rows] = best_holes(model, part, holes[rows], draws, proba)
+    names = np.array([*table.schema.names, None], dtype=object)[best]
+    return _frame_like(X, {"p_low": ends[0], "p_high": ends[1], "could_flip": flips}, names)
+
+
+def _frame_like(X: Any, numbers: dict[str, Floats], names: Any) -> Any:
+    if type(X).__module__.startswith("polars"):
+        import polars as pl
+
+        named = pl.Series(names.tolist(), dtype=pl.String)
+        return pl.DataFrame({**numbers, "measure_next": named})
+    index = X.index if isinstance(X, pd.DataFrame) else None
+    return pd.DataFrame(numbers | {"measure_next": pd.array(names, dtype="string")}, index=index)

@@ -1,0 +1,37 @@
+"""The figures of an inspection, before they are put into sentences."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from nanlearn.diagnose.inspect.codes import Code
+from nanlearn.diagnose.inspect.label import Label
+from nanlearn.diagnose.inspect.little import LittleTest
+from nanlearn.diagnose.inspect.patterns import HoleMap, Pattern, Together
+from nanlearn.diagnose.inspect.predictors import Predictor
+from nanlearn.diagnose.inspect.survey import Column
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Facts:
+    """What was measured. `Inspection` describes the fields."""
+
+    rows: int
+    complete_rows: int
+    columns: list[Column]
+    patterns: list[Pattern]
+    n_patterns: int
+    hole_map: HoleMap
+    together: list[Together]
+    little: LittleTest | None
+    predictors: list[Predictor]
+    suspect_codes: list[Code]
+    duplicate_rows: int
+    duplicates_to_models: int
+    tested_rows: int
+    target: Label | None
+    seed: int
+
+    @cached_property
+    def missing_cells(self) -> int:
+        """The holes in all columns. Infinities are not holes."""
+        return sum(column.missing for column in self.columns)

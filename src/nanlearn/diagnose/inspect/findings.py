@@ -1,0 +1,196 @@
+"""An inspection in plain sentences.
+
+No sentence says that data are missing at random, completely or not. Observed values can reject
+the first and can say nothing of the second.
+"""
+
+import shlex
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from nanlearn.diagnose.inspect.codes import Code
+from nanlearn.diagnose.inspect.facts import Facts
+from nanlearn.diagnose.inspect.label import Label
+from nanlearn.diagnose.inspect.patterns import SIGNIFICANCE
+from nanlearn.errors import listing
+from nanlearn.phrases import count, p_value, share
+
+_NAMED = 5
+_LITTLE_LEVEL = 0.05
+_MOSTLY = 0.8
+_RARE_SHARE = 0.1
+_FEW_ROWS = 10
+# The share of the way from guessing to perfection at which the holes are worth a warning.
+_TELLING = 0.2
+
+
+class Finding(NamedTuple):
+    """A fact, and what to do about it if anything."""
+
+    fact: str
+    advice: str = ""
+
+
+def _some(names: list[str]) -> str:
+    if 1 < len(names) <= _NAMED:
+        return f"{listing(names[:-1])} and {names[-1]!r}"
+    return listing(names, _NAMED)
+
+
+def _declare(codes: list[Code]) -> str:
+    """The options that make one value a hole. A zero or a 9 is often data in other columns."""
+    if codes[1:] and codes[0].value <= -99:
+        return f"--na {codes[0].value:.12g}"
+    options = ["--na " + shlex.quote(f"{code.column}={code.value:.12g}") for code in codes[:_NAMED]]
+    return " ".join(options) + (" and so on" if codes[_NAMED:] else "")
+
+
+def _cells(found: Facts) -> Iterator[Finding]:
+    by_value = defaultdict(list)
+    for code in found.suspect_codes:
+        by_value[code.value].append(code)
+    commonest = sorted(by_value, key=lambda value: -sum(code.rows for code in by_value[value]))
+    for value in commonest[:_NAMED]:
+        codes = by_value[value]
+        cells = count(sum(code.rows for code in codes), "cell")
+        yield Finding(
+            f"The number {value:.12g} looks like a code for a missing value in "
+            f"{_some([code.column for code in codes])} ({cells}).",
+            f"If {value:.12g} means 'not measured', say so ({_declare(codes)}) and inspect again.",
+        )
+    if infinite := [column for column in found.columns if column.infinite]:
+        cells = count(sum(column.infinite for column in infinite), "infinite value")
+        yield Finding(
+            f"Apart from the holes, {_some([column.name for column in infinite])} "
+            f"{'hold' if infinite[1:] else 'holds'} {cells}.",
+            "Models refuse infinities: correct them, or make them missing (--na inf --na -inf).",
+        )
+
+
+def _rows(found: Facts) -> Iterator[Finding]:
+    if not found.duplicates_to_models:
+        return
+    fact = f"The table has {count(found.duplicate_rows, 'duplicate row')}."
+    if found.duplicates_to_models > found.duplicate_rows:
+        rows = count(found.duplicates_to_models, "duplicate row")
+        fact = f"In the columns that models use, the table has {rows}."
+    if found.duplicates_to_models > 2 * found.rows / 3:
+        yield Finding(f"{fact} With few possible values, different records can look alike.")
+        return
+    yield Finding(
+        fact,
+        "If duplicates are one record entered twice, remove them: a copy in another fold "
+        "flatters a score.",
+    )
+
+
+def _columns(found: Facts) -> Iterator[Finding]:
+    columns = [column for column in found.columns if not column.ignored]
+    if aside := [column.name for column in found.columns if column.ignored]:
+        yield Finding(f"Left out of models as identifiers, free text or dropped: {_some(aside)}.")
+    if empty := [column.name for column in columns if column.missing == found.rows]:
+        yield Finding(f"Wholly missing: {_some(empty)}.", "Drop the empty columns (--drop).")
+    if found.rows > 1 and (constant := [column.name for column in columns if column.constant]):
+        yield Finding(f"Only one value occurs in {_some(constant)}.")
+    if sparse := [column.name for column in columns if _MOSTLY <= column.missing_share < 1]:
+        yield Finding(f"At least {_MOSTLY:.0%} missing: {_some(sparse)}.")
+
+
+def _little(found: Facts) -> str:
+    test = found.little
+    if test is None:
+        return "Little's test was not made: it needs holes among well-observed numeric columns."
+    result = (
+        f"(chi-squared {test.statistic:,.1f}, {count(test.df, 'degree')} of freedom, "
+        f"{p_value(test.p_value)}, on {count(test.columns, 'numeric column')})"
+    )
+    if test.p_value < _LITTLE_LEVEL:
+        return f"Little's test rejects the hypothesis that the holes fall by pure chance {result}."
+    return (
+        f"Little's test does not reject the hypothesis that the holes fall by pure chance {result}."
+        " That is no proof that they do."
+    )
+
+
+def _holes(found: Facts) -> Iterator[Finding]:
+    if not found.missing_cells:
+        yield Finding("No cell is marked as missing.")
+        return
+    if found.together:
+        group = max(found.together, key=lambda group: group.rows * group.correlation**2)
+        how = "always" if group.correlation == 1 else "often"
+        yield Finding(
+            f"{_some(group.columns)} are {how} missing together ({count(group.rows, 'row')})."
+        )
+    for link in found.predictors[:1]:
+        yield Finding(
+            f"{link.column!r} is missing in {share(link.share)} of the rows where "
+            f"{link.predictor!r} {link.condition}, against {share(link.share_otherwise)} otherwise."
+        )
+    rejected = found.predictors or (found.little and found.little.p_value < _LITTLE_LEVEL)
+    cost = f"would lose {share(1 - found.complete_rows / found.rows)} of them"
+    yield Finding(
+        _little(found),
+        f"Dropping incomplete rows {cost}{' and may bias the rest' if rejected else ''}. "
+        "To predict, nanlearn train takes the holes as they are; to estimate effects, use "
+        "nanlearn impute --draws. No test can tell whether the holes depend on the missing values "
+        "themselves, so ask how the data were collected.",
+    )
+
+
+def _classes(label: Label) -> Iterator[Finding]:
+    (largest, most), *_, (rarest, least) = [*label.class_counts.items()] * 2
+    rows, advice = sum(label.class_counts.values()), ""
+    if len(label.class_counts) == 1:
+        yield Finding(
+            f"The label has only one class, {largest!r}.", "Check that it is the right column."
+        )
+        return
+    if least < _FEW_ROWS:
+        advice = f"With {count(least, 'row')}, {rarest!r} can hardly be learnt: merge or drop it."
+    elif least < _RARE_SHARE * most:
+        advice = "The classes are uneven: judge models by balanced accuracy or AUC, not accuracy."
+    sizes = f"from {largest!r} ({share(most / rows)}) to {rarest!r} ({share(least / rows)})"
+    lacking = f" It is missing in {count(label.unlabelled_rows, 'row')}."
+    yield Finding(
+        f"The label has {len(label.class_counts)} classes, {sizes}."
+        + (lacking if label.unlabelled_rows else ""),
+        advice,
+    )
+
+
+def _shortcuts(label: Label) -> Iterator[Finding]:
+    if label.giveaways:
+        names, best = [giveaway.column for giveaway in label.giveaways], label.giveaways[0]
+        yield Finding(
+            f"{_some(names)} {'each predict' if names[1:] else 'predicts'} the label almost "
+            f"perfectly alone (balanced accuracy {'up to ' if names[1:] else ''}"
+            f"{share(best.balanced_accuracy)}"
+            f"{', where observed' if best.only_where_observed else ''}).",
+            f"Check that {_some(names)} would be known before the label is. If not, use --drop.",
+        )
+    if (alone := label.holes_alone) is None:
+        return
+    chance = alone.chance_balanced_accuracy
+    telling = alone.p_value < SIGNIFICANCE and (
+        alone.balanced_accuracy - chance > _TELLING * (1 - chance)
+    )
+    yield Finding(
+        f"The holes alone predict the label with {share(alone.accuracy)} accuracy, against "
+        f"{share(alone.majority_accuracy)} by guessing the majority (balanced accuracy "
+        f"{share(alone.balanced_accuracy)} against {share(chance)}).",
+        "The holes say much about the label, and a model will learn that. Its score holds only "
+        "where the same things are left unmeasured for the same reasons."
+        if telling
+        else "",
+    )
+
+
+def findings(found: Facts) -> list[Finding]:
+    """Everything worth a sentence, starting with what would most mislead an analysis."""
+    label = [] if found.target is None else [*_shortcuts(found.target), *_classes(found.target)]
+    said = [*_cells(found), *label, *_rows(found), *_columns(found), *_holes(found)]
+    if not any(finding.advice for finding in said):
+        said[-1] = said[-1]._replace(advice="Nothing here needs repair before nanlearn train.")
+    return said

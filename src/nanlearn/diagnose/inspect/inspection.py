@@ -1,0 +1,149 @@
+"""What a table's holes are like, and what to do about them."""
+
+from dataclasses import dataclass, fields, is_dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from nanlearn.diagnose.inspect import patterns
+from nanlearn.diagnose.inspect.codes import suspect_codes
+from nanlearn.diagnose.inspect.facts import Facts
+from nanlearn.diagnose.inspect.findings import Finding, findings
+from nanlearn.diagnose.inspect.label import study_label
+from nanlearn.diagnose.inspect.little import little_test
+from nanlearn.diagnose.inspect.predictors import predictors_of_holes
+from nanlearn.diagnose.inspect.survey import survey
+from nanlearn.evaluate.display import Displayable
+from nanlearn.phrases import count
+from nanlearn.table.sampling import sample_positions
+from nanlearn.table.settings import reported_seed
+from nanlearn.table.sources.opening import open_source
+
+_TESTED_ROWS = 20_000
+_TESTED_CELLS = 10_000_000
+_EXPLAINED_COLUMNS = 50
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Inspection(Facts, Displayable):
+    """What `inspect` found. It holds summaries, and no rows.
+
+    Attributes
+    ----------
+    columns : list of Column
+        Each column's `name`, `kind`, and counts of `missing` and `infinite` cells.
+    patterns : list of Pattern
+        The commonest of the `n_patterns` sets of columns that rows lack.
+    together, predictors, suspect_codes : list
+        Columns that go missing together, columns that tell whether another is missing, and
+        numbers that look like codes for "missing".
+    little : LittleTest or None
+        None where there are too few numbers, or no holes among them.
+    duplicate_rows, duplicates_to_models : int
+        Rows that repeat an earlier one in every column, and in those that models use.
+    tested_rows : int
+        The size of the random sample in which associations were looked for.
+    target : Label or None
+        The classes, the columns that give them away, and how well the holes predict them.
+    """
+
+    @cached_property
+    def _findings(self) -> list[Finding]:
+        return findings(self)
+
+    @property
+    def findings(self) -> list[str]:
+        """What was found, in plain sentences."""
+        return [finding.fact for finding in self._findings]
+
+    @property
+    def advice(self) -> list[str]:
+        """What to do next."""
+        return [finding.advice for finding in self._findings if finding.advice]
+
+    def to_dict(self) -> dict[str, Any]:
+        names = [field.name for field in fields(self) if field.name != "hole_map"]
+        plain = {
+            n: _plain(getattr(self, n)) for n in [*names, "missing_cells", "findings", "advice"]
+        }
+        return plain | {"infinite_cells": sum(column.infinite for column in self.columns)}
+
+    def __repr__(self) -> str:
+        sizes = (self.rows, "row"), (len(self.columns), "column"), (self.missing_cells, "hole")
+        return f"Inspection({', '.join(count(*size) for size in sizes)})"
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, list):
+        return [_plain(item) for item in value]
+    if is_dataclass(value):
+        return {name: _plain(item) for name, item in vars(value).items()}
+    return value
+
+
+def _repeats(keys: Any) -> int:
+    return int(np.count_nonzero(np.diff(np.sort(keys)) == 0))
+
+
+def inspect(
+    frame: Any,
+    target: Any = None,
+    *,
+    groups: Any = None,
+    categorical: Any = None,
+    random_state: Any = 0,
+) -> Inspection:
+    """Describe a table's holes, and look for what would mislead an analysis of it.
+
+    Parameters
+    ----------
+    frame : pandas or polars frame, or array
+        The table. It may hold infinities, identifiers and free text.
+    target : str or int, optional
+        The name or position of the label's column.
+    groups : array-like, optional
+        Rows that share a value stay in one fold when the label is predicted. The default is the
+        repeated identifier that `read_table` found, if any.
+    categorical : list of names or positions, optional
+        Columns of numbers that are category codes.
+    random_state : int, default 0
+        Seeds the folds, and the sample of a long table.
+
+    Returns
+    -------
+    Inspection
+        Print it, show it in a notebook, or call `to_html`, `figures` or `to_dict`.
+    """
+    seed = reported_seed(random_state)
+    source = open_source(frame)
+    seen = survey(source, categorical, target)
+    holes, names, rows = seen.holes, seen.names, len(seen.holes)
+    label = None
+    if seen.label is not None:
+        groups = source.own_groups() if groups is None else groups
+        label = study_label(seen, source, seen.label, groups, seed)
+    missing = np.array([column.missing for column in seen.columns])
+    sample = sample_positions(rows, min(_TESTED_ROWS, max(500, _TESTED_CELLS // len(names))), seed)
+    tested = seen.finite(sample)
+    explained = patterns.most_missing(missing, rows, _EXPLAINED_COLUMNS)
+    common, n_patterns = patterns.common_patterns(holes, names)
+    return Inspection(
+        rows=rows,
+        complete_rows=rows - int(np.count_nonzero(holes.any(axis=1))),
+        columns=seen.columns,
+        patterns=common,
+        n_patterns=n_patterns,
+        hole_map=patterns.map_holes(holes, names),
+        together=patterns.missing_together(holes, missing, names, sample),
+        little=little_test(tested, holes[np.ix_(sample, seen.positions)], seed),
+        predictors=predictors_of_holes(
+            tested, holes[np.ix_(sample, explained)], [names[j] for j in explained]
+        ),
+        suspect_codes=[c for c in suspect_codes(seen.table) if not label or c.column != label.name],
+        duplicate_rows=_repeats(seen.keys),
+        duplicates_to_models=_repeats(seen.table_keys),
+        tested_rows=len(sample),
+        target=label,
+        seed=seed,
+    )

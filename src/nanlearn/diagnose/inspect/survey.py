@@ -1,0 +1,121 @@
+"""A table as `inspect` sees it: every column's kind and holes, and the columns that hold data."""
+
+import warnings
+from dataclasses import dataclass
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+
+from nanlearn.errors import DataWarning, InputError
+from nanlearn.runtime.threads import blocks
+from nanlearn.table.arrays import Ints, Mask
+from nanlearn.table.encode import Encoder
+from nanlearn.table.learn import column_names, find_columns
+from nanlearn.table.sources.base import Source
+from nanlearn.table.table import Table
+
+# By a schema's kinds and a source's types. Every other is categorical.
+_KINDS = {"number": "numeric", "integer": "numeric", "empty": "numeric", "date": "date"}
+_BLOCK_CELLS = 1 << 16
+
+
+@dataclass(frozen=True)
+class Column:
+    """`kind` is numeric, categorical, date, text or id.
+
+    A `constant` column has one observed value. Models leave out those that are `ignored`.
+    """
+
+    name: str
+    kind: str
+    missing: int
+    missing_share: float
+    infinite: int
+    constant: bool
+    ignored: bool
+
+
+@dataclass(frozen=True)
+class Survey:
+    """`table` holds the columns at `positions`: all but those that models leave out.
+
+    `table_keys` is equal for rows that are equal in `table`, and `keys` for those that are equal
+    in every column. `label` is the position of the label's column.
+    """
+
+    names: list[str]
+    columns: list[Column]
+    holes: Mask
+    table: Table
+    positions: Ints
+    table_keys: Any
+    keys: Any
+    label: int | None
+
+    def finite(self, rows: Ints) -> Table:
+        """These rows of `table`, with holes in place of infinities."""
+        values = self.table.values[rows]
+        values[np.isinf(values)] = np.nan
+        return Table(values, self.table.schema, self.table.rows.take(rows))
+
+
+def fingerprints(matrix: Any) -> Any:
+    """A 64-bit hash of each row, so that equal rows are found by sorting one column."""
+    salts = np.random.default_rng(0).integers(2**63, size=matrix.shape[1], dtype=np.uint64)
+    keys = np.empty(len(matrix), dtype=np.uint64)
+    for rows in blocks(len(matrix), 1 + _BLOCK_CELLS // max(1, matrix.shape[1])):
+        # Adding zero makes -0.0 and 0.0 one value, as every NaN is made one here.
+        cells = np.where(np.isnan(matrix[rows]), np.nan, matrix[rows] + 0.0)
+        bits = cells.astype(np.float64, copy=False).view(np.uint64) + salts
+        for multiplier in (0xBF58476D1CE4E5B9, 0x94D049BB133111EB):  # SplitMix64's.
+            bits ^= bits >> np.uint64(30)
+            bits *= np.uint64(multiplier)
+        keys[rows] = (bits ^ (bits >> np.uint64(31))).sum(axis=1)
+    return keys
+
+
+def _kind_aside(source: Source, position: int, name: str, distinct: list[Any]) -> str:
+    """The kind of a column that models leave out: as `read_table` found it, or by its cells."""
+    if name in source.ignored:
+        stored = _KINDS.get(source.types[position], "categorical")
+        return source.data.attrs.get("kinds", {}).get(name, stored)
+    wordy = [isinstance(cell, str) and cell.count(" ") >= 3 for cell in distinct[:100]]
+    return "text" if 2 * sum(wordy) > len(wordy) else "id"
+
+
+def _find_label(target: Any, names: list[str]) -> int | None:
+    if target is None:
+        return None
+    if not isinstance(target, str | Integral):
+        raise InputError("target must be the name or the position of a column of the table.")
+    return find_columns(target, names, "target")[0]
+
+
+def survey(source: Source, categorical: Any, target: Any) -> Survey:
+    """Encode the source, keeping its infinities."""
+    names = column_names(source)
+    label = _find_label(target, names)
+    with warnings.catch_warnings():  # The findings name the columns that are set aside.
+        warnings.filterwarnings("ignore", "Left out", DataWarning)
+        encoder = Encoder.learn(source, categorical, drop_identifiers=True)
+    table, positions = encoder.encode(source, finite=False).table, encoder.positions
+    kinds = np.empty(len(names), dtype=object)
+    holes = np.empty(source.shape, dtype=bool)
+    infinite, constant = np.zeros(len(names), dtype=np.int64), np.zeros(len(names), dtype=bool)
+    kinds[positions] = [_KINDS.get(kind, "categorical") for kind in table.schema.kinds]
+    holes[:, positions if len(positions) < len(names) else slice(None)] = np.isnan(table.values)
+    infinite[positions] = np.isinf(table.values).sum(axis=0)
+    constant[positions] = np.fmin.reduce(table.values) == np.fmax.reduce(table.values)
+    keys = table_keys = fingerprints(table.values)
+    ignored = ~np.isin(np.arange(len(names)), positions)
+    for position in np.flatnonzero(ignored).tolist():
+        codes, distinct = source.factorize(position)
+        kinds[position] = _kind_aside(source, position, names[position], distinct)
+        holes[:, position] = codes < 0
+        keys = keys * np.uint64(0x9E3779B97F4A7C15) + fingerprints(codes[:, None])
+    missing = holes.sum(axis=0)
+    parts = kinds, missing, missing / len(holes), infinite, constant, ignored
+    facts = (part.tolist() for part in parts)
+    columns = [Column(*column) for column in zip(names, *facts, strict=True)]
+    return Survey(names, columns, holes, table, positions, table_keys, keys, label)

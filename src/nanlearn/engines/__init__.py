@@ -1,0 +1,1 @@
+"""Machinery that several methods share. Each kernel lies beside the code that drives it."""

@@ -1,0 +1,110 @@
+"""Chained sweeps: fill each column in turn from the others, with any model of one column."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from nanlearn.errors import require
+from nanlearn.table.arrays import Floats, Ints, Mask
+from nanlearn.table.part import Part, require_array
+
+
+class Filling:
+    """Rows on their way to being filled. A method subclasses it to plug in its column model.
+
+    `values` starts as the given rows with `start` in their holes. A subclass that keeps the
+    table in a form of its own (a Gram matrix, bins) extends `write` to keep that form current.
+    """
+
+    def __init__(self, values: Floats, start: Floats) -> None:
+        self.missing: Mask = np.isnan(values)
+        self.values: Floats = np.where(self.missing, start, values)
+        self.holes: list[Ints] = [np.flatnonzero(column) for column in self.missing.T]
+
+    def learn(self, column: int, sweep: int) -> Any:
+        """A model of `column` given the others, from the rows that observe it."""
+        raise NotImplementedError
+
+    def predict(self, column: int, model: Any) -> Floats:
+        """What `model` puts in the holes of `column`."""
+        raise NotImplementedError
+
+    def write(self, column: int, fills: Floats) -> None:
+        """Overwrite the holes of `column`."""
+        self.values[self.holes[column], column] = fills
+
+    def refill(self, column: int, model: Any) -> tuple[Floats, Floats]:
+        """Overwrite the holes of `column` by `model`; return their old and new contents."""
+        old, new = self.values[self.holes[column], column], self.predict(column, model)
+        self.write(column, new)
+        return old, new
+
+
+Changes = dict[int, tuple[Floats, Floats]]
+"""For each incomplete column, its fills before and after a sweep."""
+
+
+def settled(scale: Floats, tolerance: float) -> Callable[[Changes], bool]:
+    """A stopping rule: no fill moved by `tolerance` times its column's `scale`."""
+    return lambda changes: all(
+        np.abs(new - old).max() < tolerance * scale[column]
+        for column, (old, new) in changes.items()
+    )
+
+
+@dataclass(frozen=True, eq=False)
+class Chain(Part, name="chain"):
+    """`sweeps[s][k]` is the model of column `order[k]` in sweep s. Sweeps may share a model."""
+
+    order: Ints
+    sweeps: list[list[Any]]
+
+    @classmethod
+    def learn(
+        cls,
+        filling: Filling,
+        max_sweeps: int,
+        stop: Callable[[Changes], bool] | None = None,
+        columns: Ints | None = None,
+    ) -> "Chain":
+        """Sweep over `columns` (all by default), fewest holes first, until `stop` says so.
+
+        A complete column changes nothing, so its one model is learned last, for new rows alone.
+        """
+        counts = np.array([len(holes) for holes in filling.holes])
+        chosen = np.arange(len(counts)) if columns is None else columns
+        order = chosen[np.argsort(counts[chosen], kind="stable")]
+        complete, incomplete = (
+            order[test].tolist() for test in (counts[order] == 0, counts[order] > 0)
+        )
+        sweeps: list[list[Any]] = []
+        for sweep in range(max_sweeps):
+            models, changes = [], {}
+            for column in incomplete:
+                models.append(filling.learn(column, sweep))
+                changes[column] = filling.refill(column, models[-1])
+            sweeps.append(models)
+            if stop is not None and stop(changes):
+                break
+        spares = [filling.learn(column, len(sweeps) - 1) for column in complete]
+        return cls(order, [spares + models for models in sweeps])
+
+    def replay(self, filling: Filling) -> Floats:
+        """Fill new rows by the stored models, in the order in which they were learned."""
+        for models in self.sweeps:
+            for column, model in zip(self.order.tolist(), models, strict=True):
+                if len(filling.holes[column]):
+                    filling.refill(column, model)
+        return filling.values
+
+    def models(self) -> list[tuple[int, Any]]:
+        """Every model with its column, for the checks that loading runs."""
+        return [
+            pair for sweep in self.sweeps for pair in zip(self.order.tolist(), sweep, strict=True)
+        ]
+
+    def check(self) -> None:
+        require_array(self.order, "column order", np.int64, None, within=(0, 1 << 31))
+        require(all(len(models) == len(self.order) for models in self.sweeps), "sweeps")

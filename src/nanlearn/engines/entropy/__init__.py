@@ -1,0 +1,1 @@
+"""Class counts, their entropy, and the cuts and correlations built on them."""

@@ -1,0 +1,157 @@
+"""Mixtures of Gaussians on matrices with holes: fitting by EM, and conditioning."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy.special import ndtri
+
+from nanlearn.engines.gaussian.conditioning import add_moments, draw_holes, expect_holes
+from nanlearn.runtime.threads import blocks, thread_map
+from nanlearn.table.arrays import Floats
+from nanlearn.table.design import Design
+from nanlearn.table.part import Part, require_array
+
+# Roughly the multiplications in one kernel call: a few hundredths of a second.
+_BLOCK_WORK = 1 << 25
+_SKIPPED = np.empty((0, 0))
+
+
+def stratified(count: int, width: int, rng: np.random.Generator) -> Floats:
+    """Uniform numbers with one of each column in each of `count` equal strata.
+
+    Rows share their random numbers, so an unlucky set would skew the draws of them all.
+    """
+    strata = rng.permuted(np.arange(count).repeat(width).reshape(count, width), axis=0)
+    return (strata + rng.uniform(1e-9, 1 - 1e-9, strata.shape)) / count
+
+
+class Moments(NamedTuple):
+    """Each component's expected row count, mean, and scatter matrix about that mean."""
+
+    counts: Floats
+    means: Floats
+    scatters: Floats
+
+
+@dataclass(frozen=True, eq=False)
+class Gaussians(Part, name="gaussians"):
+    """A mixture: `weights` (k), `means` (k, d) and `covariances` (k, d, d)."""
+
+    weights: Floats
+    means: Floats
+    covariances: Floats
+
+    @classmethod
+    def standard(cls, rows: Floats) -> "Gaussians":
+        """Where EM starts on centred rows: one component, with independent columns."""
+        seen = np.maximum((rows == rows).sum(axis=0), 1)
+        variances = np.nansum(rows**2, axis=0) / seen
+        covariance = np.diag(np.where(variances > 0, variances, 1.0))
+        return cls(np.ones(1), np.zeros((1, rows.shape[1])), covariance[None])
+
+    @cached_property
+    def _arrays(self) -> tuple[Any, ...]:
+        """The mixture as the kernels take it."""
+        offsets = np.log(self.weights) - 0.5 * np.linalg.slogdet(self.covariances)[1]
+        return np.array(self.means, order="C"), np.linalg.inv(self.covariances), offsets
+
+    def _work(self) -> tuple[Any, ...]:
+        size, width = self.means.shape
+        shapes = size, (size, width), (size, width, width), width
+        return np.empty(width, np.uint64), *map(np.empty, shapes)
+
+    def _inverse(self) -> Floats:
+        return np.empty(self.covariances.shape[1:])
+
+    def _blocks(self, rows: Floats) -> list[slice]:
+        size, width = self.means.shape
+        return blocks(len(rows), max(16, _BLOCK_WORK // (size * (width + 16) ** 2)))
+
+    def moments(self, rows: Floats, n_jobs: int | None = 1) -> Moments:
+        """EM's expectation step."""
+        arrays = self._arrays
+
+        def add(block: slice) -> list[Floats]:
+            totals = [np.zeros(part.shape) for part in (self.weights, self.means, self.covariances)]
+            add_moments(rows[block], *arrays, self._work(), self._inverse(), *totals)
+            return totals
+
+        counts, sums, lower = np.zeros_like(self.weights), 0.0 * self.means, 0.0 * self.covariances
+        parts = self._blocks(rows)
+        for batch in blocks(len(parts), 16):  # Each part returns matrices, so few are held at once.
+            for totals in thread_map(add, parts[batch], n_jobs):
+                for total, part in zip((counts, sums, lower), totals, strict=True):
+                    total += part
+        shifts = sums / np.maximum(counts, 1e-12)[:, None]
+        scatters = lower + np.tril(lower, -1).swapaxes(1, 2) - sums[:, :, None] * shifts[:, None]
+        return Moments(counts, self.means + shifts, scatters)
+
+    def expect(
+        self, rows: Floats, n_jobs: int | None = 1, variances: Floats | None = None
+    ) -> Floats:
+        """`rows` with conditional means in their holes. Zeroed `variances` get the variances."""
+        arrays, fills = self._arrays, np.where(np.isnan(rows), 0.0, rows)
+
+        def fill(block: slice) -> None:
+            spread = _SKIPPED if variances is None else variances[block]
+            expect_holes(rows[block], *arrays, self._work(), self._inverse(), fills[block], spread)
+
+        thread_map(fill, self._blocks(rows), n_jobs)
+        return fills
+
+    def draw(self, rows: Floats, design: Design, n_draws: int, rng: np.random.Generator) -> Floats:
+        """Copies of design rows with drawn holes. All rows use the same random numbers."""
+        draws = np.tile(rows, (n_draws, 1, 1))
+        normals = ndtri(stratified(n_draws, len(design), rng))
+        uniforms = stratified(n_draws, len(design) + 1, rng)
+        shares = np.where(design.level >= 0, design.centre, np.nan)
+        owner = design.column
+        draw_holes(rows, *self._arrays, self._work(), owner, shares, normals, uniforms, draws)
+        return draws
+
+    def require_width(self, width: int) -> None:
+        """Refuse a loaded mixture that is not over `width` columns."""
+        require_array(self.means, "mixture", np.float64, None, width)
+
+    def check(self) -> None:
+        require_array(self.means, "mixture", np.float64, None, None)
+        size, width = self.means.shape
+        require_array(self.weights, "mixture", np.float64, max(size, 1))
+        require_array(self.covariances, "mixture", np.float64, size, width, width)
+
+
+def fit_gaussian(
+    rows: Floats,
+    *,
+    prior_rows: float = 0.0,
+    ridge: float = 1e-6,
+    tol: float = 1e-4,
+    max_iter: int = 100,
+    prior: Gaussians | None = None,
+    n_jobs: int | None = 1,
+) -> tuple[Gaussians, int]:
+    """One Gaussian by EM on centred rows, and the iterations that it took.
+
+    EM starts from `prior`, by default independent columns. The covariance is shrunk to the
+    prior's as if by `prior_rows` more rows, and gains `ridge` times the prior's variances. With
+    neither, the estimates are those of maximum likelihood. It stops when no parameter moves by
+    `tol`, in units of the prior's standard deviations.
+    """
+    model = prior or Gaussians.standard(rows)
+    target, iteration = model.covariances, 0
+    units = np.sqrt(np.diag(target[0]))
+    while iteration < max_iter:
+        iteration += 1
+        _, means, scatters = model.moments(rows, n_jobs)
+        covariances = (scatters + prior_rows * target) / (len(rows) + prior_rows)
+        covariances += np.diag(ridge * units**2)
+        change = max(
+            np.abs((means - model.means) / units).max(),
+            np.abs((covariances - model.covariances) / np.outer(units, units)).max(),
+        )
+        model = Gaussians(model.weights, means, covariances)
+        if change < tol:
+            break
+    return model, iteration

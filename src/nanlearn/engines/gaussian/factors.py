@@ -1,0 +1,103 @@
+"""A Gaussian of low rank plus noise, for tables too wide for a covariance matrix."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from nanlearn.engines.linear.low_rank import leading_directions
+from nanlearn.table.arrays import Floats, Ints
+from nanlearn.table.design import Design
+from nanlearn.table.part import Part, require_array
+
+_MOST_FACTORS = 48
+_NOISE_ROUNDS = 5
+_ROWS_PER_FACTOR = 3  # Far fewer factors than rows, so that they do not spell the rows out.
+
+
+def _shrinkage(squares: Floats, total: float, count: int, width: int) -> tuple[Floats, float]:
+    """The share to keep of each component, and the sum of squares of an average one of noise.
+
+    This is Gavish and Donoho's (2017) rule, which drops all that noise alone could have made.
+    """
+    short, aspect = min(count, width), min(count, width) / max(count, width)
+    signal, edge = squares > 0, (1 + np.sqrt(aspect)) ** 2
+    for _ in range(_NOISE_ROUNDS):
+        rest = max((total - squares[signal].sum()) / max(1, short - signal.sum()), 1e-9 * total)
+        signal = squares > edge * rest
+    ratio = np.maximum(squares / (rest or 1.0), edge)
+    return np.sqrt(np.maximum((ratio - aspect - 1) ** 2 - 4 * aspect, 0.0)) / ratio, rest
+
+
+@dataclass(frozen=True, eq=False)
+class Factors(Part, name="factors"):
+    """A row is `loadings` (d, r) times standard normal scores, plus `noise` (d) of that variance.
+
+    Scores are estimated with the penalty `ridge`.
+    """
+
+    loadings: Floats
+    noise: Floats
+    ridge: float
+
+    @classmethod
+    def learn(cls, rows: Floats, n_iter: int) -> "Factors":
+        """Regularised iterative principal components (Josse and Husson, 2012) of centred rows."""
+        (count, width), holes = rows.shape, np.flatnonzero(np.isnan(rows))
+        rank = max(1, min(_MOST_FACTORS, min(count, width) // _ROWS_PER_FACTOR))
+        filled = rows.copy()
+        filled.ravel()[holes] = 0.0
+        for _ in range(n_iter if len(holes) else 1):
+            directions = leading_directions(filled, rank)
+            scores = filled @ directions
+            squares = (scores**2).sum(axis=0)
+            kept, rest = _shrinkage(squares, float(np.vdot(filled, filled)), count, width)
+            fitted = (scores * kept) @ directions.T
+            filled.ravel()[holes] = fitted.ravel()[holes]
+        filled -= fitted
+        seen = count - np.bincount(holes % width, minlength=width)
+        freedom = np.maximum(seen - kept.sum(), 1) * max(1 - kept.sum() / width, 0.5)
+        noise = np.einsum("ij,ij->j", filled, filled) / freedom
+        return cls(directions * np.sqrt(kept * squares / count), noise, float(rest / count) or 1.0)
+
+    @cached_property
+    def _precision(self) -> Floats:
+        return self.loadings.T @ self.loadings + self.ridge * np.eye(self.loadings.shape[1])
+
+    def _posteriors(self, rows: Floats) -> Iterator[tuple[Ints, Floats, Floats, Floats]]:
+        """For each row: its holes, their loadings, and its scores' mean and scaled precision."""
+        missing = np.isnan(rows)
+        for mask, pull in zip(missing, np.where(missing, 0.0, rows) @ self.loadings, strict=True):
+            holes = mask.nonzero()[0]
+            loadings = self.loadings.take(holes, axis=0)
+            precision = self._precision - loadings.T @ loadings
+            yield holes, loadings, np.linalg.solve(precision, pull), precision
+
+    def expect(self, rows: Floats) -> Floats:
+        """`rows` with conditional means in their holes."""
+        filled = rows.copy()
+        for row, (holes, loadings, scores, _) in zip(filled, self._posteriors(rows), strict=True):
+            row[holes] = loadings @ scores
+        return filled
+
+    def draw(self, rows: Floats, design: Design, n_draws: int, rng: np.random.Generator) -> Floats:
+        """Copies of `rows` with drawn holes. All rows use the same random numbers."""
+        draws = np.tile(rows, (n_draws, 1, 1))
+        shocks = rng.normal(size=(self.loadings.shape[1], n_draws)) * np.sqrt(self.ridge)
+        for i, (holes, loadings, scores, precision) in enumerate(self._posteriors(rows)):
+            spread = np.linalg.solve(np.linalg.cholesky(precision).T, shocks)
+            draws[:, i, holes] = (loadings @ (scores[:, None] + spread)).T
+        noise = rng.normal(size=(n_draws, 1, len(design))) * np.sqrt(self.noise)
+        draws += np.where(design.level < 0, noise, 0.0)
+        for j in np.flatnonzero(design.n_levels).tolist():
+            block = slice(design.starts[j], design.starts[j + 1])
+            mass = np.maximum(draws[..., block] + design.centre[block], 0.0).cumsum(axis=-1)
+            chance = rng.random((n_draws, 1, 1)) * (mass[..., -1:] if mass.shape[-1] > 1 else 1.0)
+            draws[..., block] = np.diff(chance < mass, prepend=False) - design.centre[block]
+        return draws
+
+    def require_width(self, width: int) -> None:
+        """Refuse a loaded model that is not over `width` columns."""
+        require_array(self.loadings, "loadings", np.float64, width, None)
+        require_array(self.noise, "noise", np.float64, width)

@@ -1,0 +1,96 @@
+"""Monotone maps that make skewed columns more nearly normal, and means taken through them."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import ndtri
+
+from nanlearn.table.arrays import Floats, Ints, Mask
+from nanlearn.table.design import Design
+from nanlearn.table.part import Part, require_array
+
+Curve = Callable[[Floats, Floats], Floats]
+
+_KNOTS = 32
+_SHIFTS = np.array([64, 4, 2, 1, 0.5, 0.25, 0.12, 0.06, 0.03])
+_NODES, _WEIGHTS = np.polynomial.hermite_e.hermegauss(5)
+
+
+def normal_scores(distinct: Floats, shares: Floats) -> Floats:
+    """Each value's place in a normal distribution, given its share of the column."""
+    return ndtri(shares.cumsum() - shares / 2)
+
+
+def half_normal(distinct: Floats, shares: Floats) -> Floats:
+    """Half way to normal scores: all the way would flatten outliers and gaps between clusters."""
+    return distinct + normal_scores(distinct, shares)
+
+
+def logarithm(distinct: Floats, shares: Floats) -> Floats:
+    """The shifted logarithm that leaves least skew. Products of columns then become sums."""
+
+    def skew(values: Floats) -> Floats:
+        centred = values - (values @ shares)[..., None]
+        return (centred**2 * centred) @ shares / (centred**2 @ shares) ** 1.5
+
+    side = 1.0 if skew(distinct) > 0 else -1.0
+    tried = side * np.log(side * distinct - (side * distinct).min() + _SHIFTS[:, None])
+    return tried[np.abs(skew(tried)).argmin()]
+
+
+@dataclass(frozen=True, eq=False)
+class Warp(Part, name="column-warp"):
+    """Column `columns[k]` goes through the broken line from `plain[k]` to `warped[k]`."""
+
+    columns: Ints
+    plain: Floats
+    warped: Floats
+
+    @classmethod
+    def learn(cls, rows: Floats, design: Design, curve: Curve | None) -> "Warp":
+        """Bend the numbers of design rows by `curve`, and standardise them again."""
+        columns, plain, warped = [], [], []
+        for j in np.flatnonzero(design.level < 0).tolist():
+            distinct, counts = np.unique(rows[rows[:, j] == rows[:, j], j], return_counts=True)
+            if curve is None or len(distinct) < 3:
+                continue
+            shares = counts / counts.sum()
+            normal, scores = normal_scores(distinct, shares), curve(distinct, shares)
+            scores -= shares @ scores
+            scores /= np.sqrt(shares @ scores**2)
+            # Knots go by both rank and distance, so that neither the bulk nor a tail lacks them.
+            along = normal / np.ptp(normal) + distinct / np.ptp(distinct) / 4
+            knots = np.linspace(along[0], along[-1], _KNOTS)
+            columns.append(j)
+            plain.append(np.interp(knots, along, distinct))
+            warped.append(np.interp(knots, along, scores))
+        shape = len(columns), _KNOTS
+        return cls(np.array(columns, np.int64), np.reshape(plain, shape), np.reshape(warped, shape))
+
+    def _map(self, rows: Floats, source: Floats, image: Floats) -> Floats:
+        mapped = rows.copy()
+        for j, knots, values in zip(self.columns, source, image, strict=True):
+            mapped[..., j] = np.interp(rows[..., j], knots, values)
+        return mapped
+
+    def apply(self, rows: Floats) -> Floats:
+        """Warped rows. Cells outside the training range go to its ends."""
+        return self._map(rows, self.plain, self.warped)
+
+    def invert(self, rows: Floats) -> Floats:
+        """Warped rows on their plain scale."""
+        return self._map(rows, self.warped, self.plain)
+
+    def invert_means(self, means: Floats, variances: Floats, holes: Mask) -> None:
+        """Turn the means of warped normal `holes` into plain means, in place, by quadrature."""
+        for j, plain, warped in zip(self.columns, self.plain, self.warped, strict=True):
+            rows = holes[:, j].nonzero()[0]
+            if len(rows):
+                points = means[rows, j] + np.sqrt(variances[rows, j]) * _NODES[:, None]
+                means[rows, j] = _WEIGHTS @ np.interp(points, warped, plain) / _WEIGHTS.sum()
+
+    def check(self) -> None:
+        require_array(self.columns, "warp", np.int64, None, within=(0, 1 << 31))
+        for knots in (self.plain, self.warped):
+            require_array(knots, "warp", np.float64, len(self.columns), _KNOTS)

@@ -1,0 +1,104 @@
+"""Many small least-squares problems at once, each on the cells that it observes."""
+
+import numpy as np
+
+from nanlearn.runtime.compile import kernel, vector_kernel
+from nanlearn.runtime.threads import blocks
+from nanlearn.table.arrays import Floats, Ints
+
+_BLOCK_CELLS = 1 << 20
+
+
+@kernel
+def solve_each(grams: Floats, sides: Floats) -> None:
+    """Replace each row of `sides` by its solution. Lower triangles are read, and overwritten.
+
+    An unknown that the earlier ones determine wholly is set to 0.
+    """
+    size = sides.shape[1]
+    for i in range(len(sides)):
+        for a in range(size):
+            floor = 1e-11 * grams[i, a, a] + 1e-300
+            for b in range(a + 1):
+                total = grams[i, a, b]
+                for c in range(b):
+                    total -= grams[i, a, c] * grams[i, b, c]
+                if b < a:
+                    grams[i, a, b] = total * grams[i, b, b]
+                    sides[i, a] -= grams[i, a, b] * sides[i, b]
+                else:  # The diagonal holds reciprocals.
+                    grams[i, a, a] = 1 / np.sqrt(total) if total > floor else 0.0
+            sides[i, a] *= grams[i, a, a]
+        for a in range(size - 1, -1, -1):
+            sides[i, a] *= grams[i, a, a]
+            for c in range(a):
+                sides[i, c] -= grams[i, a, c] * sides[i, a]
+
+
+def masked_grams(observed: Floats, basis: Floats) -> Floats:
+    """For each row of a 0/1 matrix, the Gram matrix of the rows of `basis` that it marks."""
+    size = basis.shape[1]
+    grams = np.zeros((len(observed), size * size))
+    for part in blocks(len(basis), max(1, _BLOCK_CELLS // size**2)):
+        columns = np.ascontiguousarray(basis[part].T)
+        grams += observed[:, part] @ (columns[:, None] * columns).reshape(size * size, -1).T
+    return grams.reshape(-1, size, size)
+
+
+def masked_ridge(zeroed: Floats, observed: Floats, basis: Floats, penalty: Floats) -> Floats:
+    """Regress each row's observed cells on `basis`, with a penalty matrix. Holes must be 0."""
+    solved = np.ascontiguousarray(zeroed @ basis)
+    for part in blocks(len(solved), max(1, _BLOCK_CELLS // penalty.size)):
+        grams = masked_grams(observed[part], basis)
+        grams += penalty
+        solve_each(grams, solved[part])
+    return solved
+
+
+@vector_kernel
+def neighbour_moments(
+    columns: Floats, observed: Floats, first: int, neighbours: Ints, grams: Floats, sides: Floats
+) -> None:
+    """Add up the normal equations of `columns[first:]` on their neighbours, where observed."""
+    rows = columns.shape[1]
+    weighted = np.zeros(512)
+    for j in range(len(neighbours)):
+        for start in range(0, rows, 512):
+            offset, count = np.uint64(start), np.uint64(min(512, rows - start))
+            for a in range(neighbours.shape[1]):
+                left, total = neighbours[j, a], 0.0
+                for i in range(count):
+                    weighted[i] = columns[left, offset + i] * observed[first + j, offset + i]
+                    total += weighted[i] * columns[first + j, offset + i]
+                sides[j, a] += total
+                for b in range(a + 1):
+                    right, total = neighbours[j, b], 0.0
+                    for i in range(count):
+                        total += weighted[i] * columns[right, offset + i]
+                    grams[j, a, b] += total
+
+
+@vector_kernel
+def predict_from_neighbours(
+    columns: Floats,
+    observed: Floats,
+    neighbours: Ints,
+    weights: Floats,
+    limits: Floats,
+    new: Floats,
+) -> float:
+    """Write `columns` to `new` with every hole predicted. Returns the sum of squared changes."""
+    squares, rows = 0.0, columns.shape[1]
+    for j in range(len(neighbours)):
+        low, high = limits[0, j], limits[1, j]
+        for i in range(rows):
+            new[j, i] = 0.0
+        for a in range(neighbours.shape[1]):
+            other, weight = neighbours[j, a], weights[j, a]
+            for i in range(rows):
+                new[j, i] += weight * columns[other, i]
+        for i in range(rows):
+            step = (min(max(new[j, i], low), high) - columns[j, i]) * (1 - observed[j, i])
+            new[j, i] = columns[j, i] + step
+            squares += step * step
+    return squares

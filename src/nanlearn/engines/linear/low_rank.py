@@ -1,0 +1,28 @@
+"""Leading directions of a matrix with holes."""
+
+import numpy as np
+from sklearn.utils.extmath import randomized_svd
+
+from nanlearn.table.arrays import Floats
+
+_EXACT_UP_TO = 400
+
+
+def split_holes(design: Floats) -> Floats:
+    """Put 0 in the holes of `design`, and return a matrix that is 0 there and 1 elsewhere."""
+    observed = (design == design).astype(np.float64)
+    np.fmax(design, np.finfo(float).min, out=design)  # Several times faster than a masked write.
+    design *= observed
+    return observed
+
+
+def leading_directions(matrix: Floats, count: int) -> Floats:
+    """The first right singular vectors, as columns. Those past the matrix's rank are 0."""
+    rows, width = matrix.shape
+    if min(rows, width) > _EXACT_UP_TO:
+        _, spreads, directions = randomized_svd(matrix, count, n_iter=4, random_state=0)
+        return directions.T * (spreads > 1e-6 * spreads[0])
+    squares, vectors = np.linalg.eigh(matrix.T @ matrix if rows >= width else matrix @ matrix.T)
+    squares, vectors = squares[::-1][:count], vectors[:, ::-1][:, :count]
+    squares = np.where(squares > 1e-12 * squares[0], squares, np.inf)
+    return vectors * (squares < np.inf) if rows >= width else matrix.T @ vectors / np.sqrt(squares)

@@ -1,0 +1,207 @@
+"""Chained linear regressions that share one Gram matrix.
+
+The design matrix is filled, and its last column is all ones. A table column is a row of `layout`:
+its first design column, how many it has, its first row of weights, how many of those it has (one
+more than its design columns for a category: the class of all other levels), and how many
+predictors it has. Its row of `predictors` starts with the column of ones.
+"""
+
+import numpy as np
+
+from nanlearn.runtime.compile import kernel, vector_kernel
+from nanlearn.table.arrays import Floats, Ints, Mask
+
+_BLOCK = 128
+_ABSENT_CLASS = -1e300
+
+
+@vector_kernel
+def add_moments(design: Floats, rows: Ints, columns: Ints, sign: float, moments: Floats) -> None:
+    """Add `sign` times the Gram matrix of these rows and columns to a lower triangle."""
+    size = len(columns)
+    block = np.zeros((size + 3, _BLOCK))
+    for start in range(0, len(rows), _BLOCK):
+        count = min(_BLOCK, len(rows) - start)
+        for i in range(count):
+            row = rows[start + i]
+            for a in range(size):
+                block[a, i] = design[row, np.uint64(columns[a])]
+        for a in range(size):
+            for b in range(0, a + 1, 4):
+                s0 = s1 = s2 = s3 = 0.0
+                for i in range(count):
+                    s0 += block[a, i] * block[b, i]
+                    s1 += block[a, i] * block[b + 1, i]
+                    s2 += block[a, i] * block[b + 2, i]
+                    s3 += block[a, i] * block[b + 3, i]
+                sums = (s0, s1, s2, s3)
+                for c in range(min(4, a + 1 - b)):
+                    moments[a, b + c] += sign * sums[c]
+
+
+@kernel
+def centre_moments(moments: Floats, noise: Floats) -> None:
+    """Turn sums into means (in column 0) and scatter about them, adding `noise` to its diagonal."""
+    for a in range(1, len(moments)):
+        moments[a, 0] /= moments[0, 0]
+        for b in range(1, a + 1):
+            moments[a, b] -= moments[0, 0] * moments[a, 0] * moments[b, 0]
+        if a < len(noise):
+            moments[a, a] += noise[a]
+
+
+@vector_kernel
+def _solve(lower: Floats, sides: Floats, solved: Floats) -> None:
+    """Solve for each row of `sides` by Cholesky, skipping index 0. `lower` is overwritten."""
+    size = sides.shape[1]
+    for a in range(1, size):
+        floor = 1e-12 * abs(lower[a, a]) + 1e-12
+        for b in range(1, a + 1):
+            total = lower[a, b]
+            for c in range(b - 1):
+                total -= lower[a, c + 1] * lower[b, c + 1]
+            # A predictor that the earlier ones explain wholly gets no weight.
+            pivot = np.sqrt(total) if total > floor else 1e150
+            lower[a, b] = total / lower[b, b] if b < a else pivot
+    for t in range(len(sides)):
+        for a in range(1, size):
+            total = sides[t, a]
+            for c in range(a - 1):
+                total -= lower[a, c + 1] * solved[t, c + 1]
+            solved[t, a] = total / lower[a, a]
+        for a in range(size - 1, 0, -1):
+            solved[t, a] /= lower[a, a]
+            for c in range(1, a):
+                solved[t, c] -= lower[a, c] * solved[t, a]
+
+
+@kernel
+def regress(moments: Floats, size: int, weights: Floats) -> float:
+    """Fit a number from centred moments. Returns the sum of squares that is explained."""
+    sides = np.zeros((1, size))
+    for a in range(1, size):
+        sides[0, a] = moments[size, a]
+    _solve(moments, sides, weights)
+    explained, weights[0, 0] = 0.0, moments[size, 0]
+    for a in range(1, size):
+        explained += weights[0, a] * sides[0, a]
+        weights[0, 0] -= weights[0, a] * moments[a, 0]
+    return explained
+
+
+@kernel
+def discriminate(moments: Floats, size: int, centre: Floats, weights: Floats) -> None:
+    """Fit linear discriminants from centred moments, given the indicators' centres."""
+    n, rest = moments[0, 0], len(weights) - 1
+    offsets, counts = np.zeros((rest + 1, size)), np.zeros((rest + 1, 1))
+    counts[rest, 0] = n
+    for t in range(rest):
+        counts[t, 0] = n * (moments[size + t, 0] + centre[t])
+        counts[rest, 0] -= counts[t, 0]
+        for a in range(1, size):
+            offsets[t, a] = moments[size + t, a]
+            offsets[rest, a] -= offsets[t, a]
+    for t in range(rest + 1):
+        for a in range(1, size):
+            offsets[t, a] /= max(counts[t, 0], 1.0)
+            for b in range(1, a + 1):
+                moments[a, b] -= counts[t, 0] * offsets[t, a] * offsets[t, b]
+    _solve(moments, offsets, weights)
+    for t in range(rest + 1):
+        weights[t, 0] = np.log(counts[t, 0]) if counts[t, 0] > 0.5 else _ABSENT_CLASS
+        for a in range(1, size):
+            weights[t, a] *= n
+            weights[t, 0] -= weights[t, a] * (moments[a, 0] + offsets[t, a] / 2)
+
+
+@vector_kernel
+def scores(design: Floats, rows: Ints, weights: Floats) -> Floats:
+    """Each row's weighted sum. Unlike with BLAS, equal rows get equal sums."""
+    sums = np.zeros(len(rows))
+    for i in range(len(rows)):
+        row, total = rows[i], 0.0
+        for a in range(len(weights)):
+            total += weights[a] * design[row, a]
+        sums[i] = total
+    return sums
+
+
+@vector_kernel
+def predict(
+    design: Floats,
+    rows: Ints,
+    layout: Ints,
+    predictors: Ints,
+    weights: Floats,
+    limits: Floats,
+    fills: Floats,
+) -> None:
+    """Write a column's clipped prediction, or its centred class probabilities, for each row."""
+    first, width, outputs, size = layout[0], layout[1], layout[3], layout[4]
+    odds = np.zeros(outputs)
+    for i in range(len(rows)):
+        row, top = rows[i], -np.inf
+        for t in range(outputs):
+            score = 0.0
+            for a in range(size):
+                score += weights[t, a] * design[row, np.uint64(predictors[a])]
+            odds[t], top = score, max(top, score)
+        if outputs == width:
+            fills[i, 0] = min(max(top, limits[0, first]), limits[1, first])
+            continue
+        total = 0.0
+        for t in range(outputs):
+            odds[t] = np.exp(odds[t] - top)
+            total += odds[t]
+        for t in range(width):
+            fills[i, t] = odds[t] / total - limits[2, first + t]
+
+
+@vector_kernel
+def write_fills(design: Floats, gram: Floats, rows: Ints, first: int, fills: Floats) -> Floats:
+    """Swap `fills` into columns from `first` on, updating `gram` unless it is empty."""
+    change, old = np.zeros((fills.shape[1], len(gram))), np.zeros((len(rows), fills.shape[1]))
+    for i in range(len(rows)):
+        row = rows[i]
+        for t in range(fills.shape[1]):
+            old[i, t] = design[row, first + t]
+            step = fills[i, t] - old[i, t]
+            for c in range(len(gram)):
+                change[t, c] += step * design[row, c]
+            design[row, first + t] = fills[i, t]
+            if len(gram):
+                change[t, first + t] += step * fills[i, t]
+    for t in range(fills.shape[1]):
+        for c in range(len(gram)):
+            gram[first + t, c] += change[t, c]
+            if c != first + t:
+                gram[c, first + t] += change[t, c]
+    return old
+
+
+@kernel
+def replay(
+    design: Floats,
+    holes: Mask,
+    order: Ints,
+    layout: Ints,
+    predictors: Ints,
+    weights: Floats,
+    limits: Floats,
+) -> None:
+    """Fill a design by every sweep's weights. `holes` has a row for each table column."""
+    rows = np.zeros(len(design), dtype=np.int64)
+    for sweep in range(len(weights)):
+        for column in order:
+            count = 0
+            for row in range(len(design)):
+                rows[count] = row
+                count += holes[column, row]
+            if not count:
+                continue
+            first, width, slot = layout[column, 0], layout[column, 1], layout[column, 2]
+            fills, own = np.zeros((count, width)), weights[sweep, slot:]
+            predict(design, rows[:count], layout[column], predictors[column], own, limits, fills)
+            for i in range(count):
+                for t in range(width):
+                    design[rows[i], first + t] = fills[i, t]

@@ -1,0 +1,1 @@
+"""Finding the rows that are nearest, and borrowing their values."""

@@ -1,0 +1,109 @@
+"""Taking training rows down a tree, depth first, in memory that does not grow with the depth.
+
+A node owns a range of one array of rows. Splitting orders it as holes, branch 0, branch 1 and so
+on, so the holes and branch 0 are a range. When that branch is finished the holes move to its end,
+where they adjoin branch 1. Their weights are scaled on the way in, and restored on the way out.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from nanlearn.runtime.compile import kernel
+
+_WHOLE = ("column", "cut", "first", "width", "parent", "start", "stop", "holes")
+NODE = np.dtype(
+    [(name, np.int64) for name in _WHOLE]
+    + [(name, np.float64) for name in ("threshold", "share", "errors")]
+)
+"""A node has `width` children from `first` on: none for a leaf. It tests a code of `column` for
+being above `cut`, or branches on the code where that is -1. `share` is its part of its parent's
+known weight, and `errors` is for pruning."""
+
+PAUSE = 10_000_000
+"""Kernels return after visiting about this many cells, so that Ctrl-C is noticed."""
+
+
+class TreeRows(NamedTuple):
+    """The rows in walking order, space to reorder them, and every row's label and weight."""
+
+    order: Any
+    spare: Any
+    labels: Any
+    weights: Any
+
+
+@kernel
+def weigh_classes(nodes: Any, node: int, rows: TreeRows, counts: Any) -> None:
+    """Put the class weights of a node's rows in `counts`."""
+    for label in range(len(counts)):
+        counts[label] = 0.0
+    if nodes[node]["share"] > 0:
+        for at in range(nodes[node]["start"], nodes[node]["stop"]):
+            counts[rows.labels[rows.order[at]]] += rows.weights[rows.order[at]]
+
+
+@kernel
+def _enter(nodes: Any, child: int, rows: TreeRows) -> None:
+    start, share = nodes[child]["start"], nodes[child]["share"]
+    if share > 0:
+        for at in range(start, start + nodes[nodes[child]["parent"]]["holes"]):
+            rows.weights[rows.order[at]] *= share
+
+
+@kernel
+def descend(nodes: Any, node: int, codes: Any, rows: TreeRows) -> int:
+    """Share a node's rows among its children, and enter the first, which is returned."""
+    own, order = nodes[node], rows.order
+    column, cut, first, start = own["column"], own["cut"], own["first"], own["start"]
+    for child in range(first, first + own["width"]):
+        nodes[child]["parent"], nodes[child]["stop"], nodes[child]["share"] = node, 0, 0.0
+    holes, seen, known = 0, 0, 0.0
+    for at in range(start, own["stop"]):
+        row = order[at]
+        code = codes[column, row]
+        if code < 0:
+            order[start + holes] = row
+            holes += 1
+        else:
+            child = first + (code if cut < 0 else code > cut)
+            nodes[child]["stop"] += 1
+            nodes[child]["share"] += rows.weights[row]
+            known += rows.weights[row]
+            rows.spare[seen] = row
+            seen += 1
+    own["holes"] = holes
+    for child in range(first, first + own["width"]):
+        size = nodes[child]["stop"]
+        nodes[child]["start"], nodes[child]["stop"] = start, start + holes
+        nodes[child]["share"] /= known
+        start += size
+    for at in range(seen):
+        code = codes[column, rows.spare[at]]
+        child = first + (code if cut < 0 else code > cut)
+        order[nodes[child]["stop"]] = rows.spare[at]
+        nodes[child]["stop"] += 1
+    _enter(nodes, first, rows)
+    return first
+
+
+@kernel
+def advance(nodes: Any, node: int, codes: Any, rows: TreeRows) -> int:
+    """Leave a finished node. Enter and return its next sibling, or else return its parent."""
+    own, order = nodes[node], rows.order
+    parent = nodes[own["parent"]]
+    if parent["holes"] and own["share"] > 0:
+        seen, holes = own["start"], 0
+        for at in range(own["start"], own["stop"]):
+            row = order[at]
+            hole = codes[parent["column"], row] < 0
+            order[seen] = rows.spare[holes] = row
+            seen += not hole
+            holes += hole
+        for at in range(holes):
+            order[seen + at] = rows.spare[at]
+            rows.weights[rows.spare[at]] /= own["share"]
+    if node + 1 == parent["first"] + parent["width"]:
+        return own["parent"]
+    _enter(nodes, node + 1, rows)
+    return node + 1

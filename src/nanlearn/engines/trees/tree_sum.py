@@ -1,0 +1,122 @@
+"""Any ensemble of threshold trees as plain arrays, whichever library grew it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from nanlearn.engines.trees.tree_walk import split_rows, walk_rows
+from nanlearn.errors import require
+from nanlearn.runtime.threads import blocks
+from nanlearn.table.arrays import Floats, Mask
+from nanlearn.table.part import Part, require_array
+
+# Each tree is walked by all the rows of a block, which should stay in the processor's cache.
+_BLOCK_CELLS = 1 << 17
+# With more rows than this for each node of a tree, splitting them beats walking each.
+_ROWS_A_NODE = 2
+
+
+class Nodes(NamedTuple):
+    """The nodes of one or more trees. Children come after their parent; a leaf is its own child.
+
+    `value` has a column for each output, or else one, and then the trees take outputs in turn.
+    """
+
+    column: Any
+    threshold: Any
+    hole_side: Any
+    children: Any
+    value: Any
+
+    @classmethod
+    def join(cls, parts: Sequence["Nodes"]) -> "Nodes":
+        """These trees, one after another."""
+        joined = cls(*map(np.concatenate, zip(*parts, strict=True)))
+        sizes = [len(part.column) for part in parts]
+        starts = np.repeat(np.cumsum(sizes) - sizes, sizes)
+        return joined._replace(children=joined.children + starts[:, None])
+
+    def leaves(self) -> Mask:
+        """Which nodes are leaves."""
+        return self.children[:, 0] == np.arange(len(self.children))
+
+    def is_child(self, parents: Mask) -> Mask:
+        """Which nodes are children of these."""
+        found = np.zeros(len(parents), dtype=bool)
+        found[self.children[parents]] = True
+        return found
+
+    def pruned(self, stays_split: Mask) -> "Nodes":
+        """The trees with only these splits, which must include every split above them."""
+        splits = ~self.leaves()
+        stays_split = stays_split & splits
+        kept = ~self.is_child(splits & ~stays_split)
+        children = np.where(stays_split[:, None], self.children, np.arange(len(kept))[:, None])
+        renumbered = self._replace(children=(np.cumsum(kept) - 1)[children])
+        return Nodes(*(array[kept] for array in renumbered))
+
+
+@dataclass(frozen=True, eq=False)
+class TreeSum(Part, name="tree_sum"):
+    """Adds up the leaves that a row reaches. `tree_walk.py` says what the arrays mean."""
+
+    n_inputs: int
+    n_outputs: int
+    roots: Any
+    outputs: Any
+    column: Any
+    threshold: Any
+    hole_side: Any
+    children: Any
+    value: Any
+
+    @classmethod
+    def of(cls, nodes: Nodes, n_inputs: int, n_outputs: int) -> "TreeSum":
+        """These trees in the types that the kernel takes."""
+        column, threshold, hole_side, children, value = nodes
+        leaf = nodes.leaves()
+        roots = np.flatnonzero(~nodes.is_child(~leaf))
+        outputs = np.arange(len(roots)) % (n_outputs // value.shape[1])
+        # Rows are walked as float32, so rounding a threshold down changes no comparison.
+        largest = np.finfo(np.float32).max
+        narrow = np.clip(threshold, -largest, largest).astype(np.float32)
+        np.nextafter(narrow, -largest, out=narrow, where=narrow > threshold)
+        return cls(
+            n_inputs,
+            n_outputs,
+            roots.astype(np.uint32),
+            outputs.astype(np.uint32),
+            np.where(leaf, 0, column).astype(np.uint32),
+            narrow,
+            hole_side.astype(bool),
+            np.ascontiguousarray(children, dtype=np.uint32),
+            np.ascontiguousarray(value * leaf[:, None], dtype=np.float32),
+        )
+
+    def __call__(self, rows: Any) -> Floats:
+        """The sum over the trees, for each row."""
+        require(rows.shape[1] == self.n_inputs, "trees")
+        rows = np.require(rows, np.float32, ["C", "W"])
+        total = np.zeros((len(rows), self.n_outputs))
+        nodes = self.column, self.threshold, self.hole_side, self.children, self.value
+        for block in blocks(len(rows), max(256, min(4096, _BLOCK_CELLS // self.n_inputs))):
+            cells = rows[block]
+            crowded = len(cells) * len(self.roots) > _ROWS_A_NODE * len(self.column)
+            walk, cells = (split_rows, cells.T.copy()) if crowded else (walk_rows, cells)
+            walk(cells, self.roots, self.outputs, *nodes, total[block])
+        return total
+
+    def check(self) -> None:
+        require_array(self.column, "trees", np.uint32, None, within=(0, self.n_inputs))
+        size = len(self.column)
+        require_array(self.threshold, "trees", np.float32, size)
+        require_array(self.hole_side, "trees", np.bool_, size)
+        # No step leads backwards, so every walk ends.
+        onward = np.arange(size)[:, None], size
+        require_array(self.children, "trees", np.uint32, size, 2, within=onward)
+        require_array(self.value, "trees", np.float32, size, None)
+        require_array(self.roots, "trees", np.uint32, None, within=(0, size))
+        places = 0, self.n_outputs - self.value.shape[1] + 1
+        require_array(self.outputs, "trees", np.uint32, len(self.roots), within=places)

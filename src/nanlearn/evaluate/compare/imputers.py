@@ -1,0 +1,223 @@
+"""Which imputer best recovers cells that were hidden from it."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import product
+from time import perf_counter
+from typing import Any
+
+import numpy as np
+from joblib import delayed
+from sklearn.base import clone
+
+from nanlearn.errors import InputError, listing
+from nanlearn.evaluate.compare import runner
+from nanlearn.evaluate.compare.checkpoint import fingerprint
+from nanlearn.evaluate.compare.results import ImputerComparison, Record
+from nanlearn.impute.base import Imputer
+from nanlearn.impute.mean import MeanModeImputer
+from nanlearn.masking.mask import draw_mask
+from nanlearn.masking.scores import FILL_SCORES, SCALE, column_errors, score_cells
+from nanlearn.pipeline.strings import make_step
+from nanlearn.table.arrays import Floats, Mask
+from nanlearn.table.design import Design
+from nanlearn.table.encode import encode
+from nanlearn.table.settings import NONE, one_of, reported_seed, whole
+from nanlearn.table.table import Table
+from nanlearn.table.target import Outcome, make_outcome
+
+DEFAULT_IMPUTERS = ("auto", "mean", "knn", "mice", "forest")
+METRICS = ("relative_error", "rmse", "mae", "mse", "pearson", "error_rate", "energy_distance")
+_SCORES = ("relative_error", *FILL_SCORES, "seconds")
+_SMALL_CELLS, _SMALL_REPEATS, _LARGE_REPEATS = 200_000, 5, 3
+_LISTED_COLUMNS = 200
+
+
+def compare_imputers(
+    X: Any,
+    imputers: Any = None,
+    *,
+    y: Any = None,
+    groups: Any = None,
+    rates: Any = 0.1,
+    mechanism: str = "mcar",
+    repeats: int | None = None,
+    metric: str = "relative_error",
+    scale: str | None = "sd",
+    categorical: Any = None,
+    checkpoint: runner.CheckpointPath = None,
+    progress: runner.Progress | None = None,
+    random_state: Any = 0,
+    n_jobs: int | None = None,
+) -> ImputerComparison:
+    """Hide observed cells, let each imputer fill the table, and score it on those cells.
+
+    Every imputer sees the same holes. Each is set against the best by a paired t-test over the
+    repeats, with Holm's adjustment, which speaks of this table and not of others like it.
+
+    Parameters
+    ----------
+    X : table
+        Without its label. It may have holes already.
+    imputers : list or dict, optional
+        Strings such as "knn:n_neighbors=10", or imputers, scikit-learn's too; a dict names them.
+        Default: a short list.
+    y, groups : array-like, optional
+        Labels and groups, which reach only the methods that are defined to use them.
+    rates : float or list of floats, default 0.1
+        Shares of the observed cells to hide, each a comparison of its own.
+    mechanism : {"mcar", "mar", "mnar"}
+        As for `ampute`.
+    repeats : int, optional
+        How often holes are drawn anew. Default: 5 up to 200,000 cells, and then 3.
+    metric : str, default "relative_error"
+        The score to rank and test by; or rmse, mae, mse, pearson, error_rate, energy_distance.
+        The relative error is the RMSE of standardised numbers and the error rate of categories,
+        each as a share of what means and modes give, averaged by their counts of cells.
+    scale : {"sd", "range", None}
+        As for `score_fills`.
+    categorical, checkpoint, progress, random_state, n_jobs
+        As for `compare`.
+
+    Returns
+    -------
+    ImputerComparison
+    """
+    (whole(1) | NONE).check(repeats, "repeats")
+    one_of(*METRICS).check(metric, "metric")
+    SCALE.check(scale, "scale")
+    seed, rates = reported_seed(random_state), runner.check_rates(rates)
+    methods = make_imputers(imputers, seed, categorical)
+    encoded = encode(X, categorical, drop_identifiers=True).described(groups)
+    table = encoded.table
+    target = None if y is None else make_outcome(y, len(table))
+    repeats = repeats or (_SMALL_REPEATS if table.values.size <= _SMALL_CELLS else _LARGE_REPEATS)
+
+    def hide(rate: float, repeat: int) -> Mask:
+        return draw_mask(table, rate, mechanism, runner.derived_seed(seed, repeat))
+
+    if not hide(min(rates), 0).any():
+        raise InputError(f"A rate of {min(rates):g} hides no cell of this table. Raise it.")
+    hide(max(rates), 0)
+    labels = target and target.cells().tolist(), table.rows.groups
+    study = fingerprint(table, labels, mechanism, scale, seed)
+    prints = {name: fingerprint(imputer) for name, imputer in methods.items()}
+    keys = {
+        (rate, repeat, name): f"{study}/{rate}/{repeat}/{prints[name]}"
+        for rate, repeat, name in product(rates, range(repeats), methods)
+    }
+
+    def tasks(wanted: set[str]) -> Iterator[Any]:
+        for rate, repeat in product(rates, range(repeats)):
+            puzzle = _Puzzle(table, target, hide(rate, repeat), scale)
+            for name, imputer in methods.items():
+                if (key := keys[rate, repeat, name]) in wanted:
+                    yield delayed(_attempt)(key, imputer, puzzle)
+
+    records, notes = runner.run_trials(set(keys.values()), tasks, checkpoint, progress, n_jobs)
+    results, trials, verdicts, columns = [], [], [], []
+    for rate in rates:
+        fits = {name: [records[keys[rate, r, name]] for r in range(repeats)] for name in methods}
+        summaries, verdict = runner.sum_up("the table", rate, fits, _SCORES, metric, overlap=0.0)
+        verdicts.append(verdict)
+        for name, summary in summaries.items():
+            place = {"rate": rate, "imputer": name}
+            results.append(place | summary)
+            trials += [
+                place | {"repeat": repeat} | runner.trial_scores(fit, _SCORES)
+                for repeat, fit in enumerate(fits[name])
+            ]
+            columns += [place | column for column in _by_column(table, fits[name])]
+    guided = [name for name, imputer in methods.items() if getattr(imputer, "uses_labels", False)]
+    if guided and target is not None:
+        notes.append(f"Unlike the others, {listing(guided)} saw the labels.")
+    return ImputerComparison(
+        results,
+        trials,
+        verdicts,
+        metric,
+        rates,
+        mechanism,
+        seed,
+        notes,
+        rows=len(table),
+        columns=len(table.schema),
+        missing_share=float(np.isnan(table.values).mean()),
+        repeats=repeats,
+        scale=scale,
+        column_errors=columns,
+    )
+
+
+def make_imputers(imputers: Any, seed: int = 0, categorical: Any = None) -> dict[str, Any]:
+    """The imputers by name, checked and seeded."""
+    named = runner.named_methods(DEFAULT_IMPUTERS if imputers is None else imputers, "imputer")
+    built = {}
+    for name, given in named.items():
+        imputer = make_step(given, "impute") if isinstance(given, str) else clone(given)
+        if not hasattr(imputer, "fit_transform"):
+            raise InputError(f"{name} is not an imputer: it needs a fit_transform method.")
+        built[name] = runner.prepare(imputer, seed, categorical)
+    return built
+
+
+@dataclass(frozen=True)
+class _Puzzle:
+    truth: Table
+    target: Outcome | None
+    hidden: Mask
+    scale: str | None
+
+
+def _attempt(key: str, imputer: Any, puzzle: _Puzzle) -> dict[str, Record]:
+    truth, hidden = puzzle.truth, puzzle.hidden
+    holey = truth.with_values(np.where(hidden, np.nan, truth.values))
+    try:
+        start = perf_counter()
+        filled = _fill(clone(imputer), holey, puzzle.target)
+        record: Record = {"seconds": perf_counter() - start}
+        record |= score_cells(truth, filled, hidden, puzzle.scale)
+    except Exception as error:  # A user's estimator can raise anything, and the rest must go on.
+        return {key: runner.failure(error)}
+    plain = _fill(MeanModeImputer(), holey, None)
+    record["relative_error"] = _relative_error(truth, filled, plain, hidden)
+    if len(truth.schema) <= _LISTED_COLUMNS:
+        record["columns"] = column_errors(truth, filled, hidden, puzzle.scale).tolist()
+    return {key: record}
+
+
+def _fill(imputer: Any, holey: Table, target: Outcome | None) -> Floats:
+    if isinstance(imputer, Imputer):
+        filled = imputer.fit_transform_table(holey, target).values
+    elif not holey.schema.categorical.any():
+        filled = np.asarray(imputer.fit_transform(holey.values.copy()), dtype=np.float64)
+    else:  # Other libraries know only numbers.
+        design = Design.learn(holey, scale=False)
+        filled = np.asarray(imputer.fit_transform(design.expand(holey.values)), dtype=np.float64)
+        filled = design.collapse(filled) if filled.shape[1] == len(design) else filled[:, :0]
+    if filled.shape != holey.values.shape:
+        raise InputError("It added or dropped columns, so its fills cannot be matched to cells.")
+    return filled
+
+
+def _relative_error(truth: Table, filled: Floats, plain: Floats, hidden: Mask) -> float:
+    """The error as a share of `plain`'s, for numbers and for categories, weighted by cells."""
+    cells, categorical = hidden.sum(axis=0), truth.schema.categorical
+    errors = np.nan_to_num([column_errors(truth, values, hidden) for values in (filled, plain)])
+    ratios, weights = [], []
+    for kind, power in ((~categorical, 2), (categorical, 1)):
+        own, baseline = errors[:, kind] ** power @ cells[kind]
+        if baseline > 0:
+            ratios.append((own / baseline) ** (1 / power))
+            weights.append(cells[kind].sum())
+    return float(np.average(ratios, weights=weights)) if ratios else np.nan
+
+
+def _by_column(table: Table, fits: list[Record]) -> Iterator[Record]:
+    if not all("columns" in fit for fit in fits):
+        return
+    errors = np.ma.masked_invalid([fit["columns"] for fit in fits]).mean(axis=0).filled(np.nan)
+    for name, categorical, error in zip(
+        table.schema.names, table.schema.categorical, errors.tolist(), strict=True
+    ):
+        yield {"column": name, "kind": "categorical" if categorical else "numeric", "error": error}

@@ -1,0 +1,189 @@
+"""Which pipeline is really better, on one table or several."""
+
+from collections.abc import Iterator, Mapping
+from itertools import product
+from typing import Any
+
+from sklearn.base import clone
+
+from nanlearn.errors import InputError, listing, warn
+from nanlearn.evaluate.compare import runner
+from nanlearn.evaluate.compare.results import Comparison, Record
+from nanlearn.evaluate.compare.splits import Plan, Study
+from nanlearn.evaluate.compare.trial import Candidate
+from nanlearn.evaluate.compare.verdict import Verdict, judge_tables
+from nanlearn.pipeline.strings import make_pipeline
+from nanlearn.table.settings import FLAG, NONE, one_of, reported_seed, whole
+
+DEFAULT_PIPELINES = ("auto", "lightgbm", "mean,logistic", "mice,logistic", "mice,forest")
+METRICS = ("accuracy", "balanced_accuracy", "precision", "recall", "f1", "auc", "log_loss", "brier")
+_SCORES = (*METRICS, "fit_seconds", "predict_seconds")
+
+
+def compare(
+    X: Any,
+    y: Any,
+    pipelines: Any = None,
+    *,
+    groups: Any = None,
+    n_folds: int = 5,
+    repeats: int | None = None,
+    rates: Any = 0.0,
+    mechanism: str = "mcar",
+    holes_in: str = "both",
+    metric: str | None = None,
+    positive: Any = None,
+    complete_rows: bool = False,
+    categorical: Any = None,
+    checkpoint: runner.CheckpointPath = None,
+    progress: runner.Progress | None = None,
+    random_state: Any = 0,
+    n_jobs: int | None = None,
+) -> Comparison:
+    """Cross-validate pipelines on the same folds and holes, and test which are really worse.
+
+    On one table, each is set against the best by Nadeau and Bengio's corrected t-test, with
+    Holm's adjustment. Over several there is also Friedman's test. A pipeline that fails is
+    reported with its reason, and the rest go on.
+
+    Parameters
+    ----------
+    X, y
+        A table and its labels, or two dicts of them under the same names.
+    pipelines : list or dict, optional
+        Pipeline strings, nanlearn's estimators or any scikit-learn classifiers; a dict names
+        them. An outside estimator gets the table as it is if it can take that, and otherwise
+        standardised numbers and indicators. Default: a short list.
+    groups : array-like or dict of them, optional
+        Rows that share a value, such as one patient's visits, stay in one fold.
+    n_folds : int, default 5
+    repeats : int, optional
+        How often folds and holes are drawn anew. Default: 3 up to 2,000 rows, and then 1.
+    rates : float or list of floats, default 0
+        Shares of the observed cells to hide, each a comparison of its own.
+    mechanism : {"mcar", "mar", "mnar"}
+        As for `ampute`.
+    holes_in : {"both", "train", "test"}
+        Which rows get the added holes.
+    metric : str, optional
+        The score to rank and test by: accuracy, balanced_accuracy, precision, recall, f1, auc,
+        log_loss or brier. Default: auc, or accuracy if a classifier gives no probabilities.
+    positive : label, optional
+        The class that precision, recall and F1 are about, chosen as in `train`. With more than
+        two classes and none named, they are means over the classes.
+    complete_rows : bool, default False
+        Whether steps before the classifier learn from complete rows only, as in `Pipeline`.
+    categorical : list of names or positions, optional
+        Columns of numbers that are category codes.
+    checkpoint : path, optional
+        A file that keeps each finished fit's scores. A later call reuses those whose data and
+        settings are unchanged.
+    progress : callable, optional
+        Called with the number of fits done, and their total.
+    random_state : int, default 0
+    n_jobs : int, optional
+        Threads; all cores by default. An enclosing `joblib.parallel_config` chooses another
+        backend, such as Dask.
+
+    Returns
+    -------
+    Comparison
+    """
+    whole(2).check(n_folds, "n_folds")
+    (whole(1) | NONE).check(repeats, "repeats")
+    one_of("both", "train", "test").check(holes_in, "holes_in")
+    one_of(*METRICS, None).check(metric, "metric")
+    FLAG.check(complete_rows, "complete_rows")
+    seed, rates = reported_seed(random_state), runner.check_rates(rates)
+    candidates = make_candidates(pipelines, seed, complete_rows, categorical)
+    plan = Plan(
+        candidates, n_folds, repeats, rates, mechanism, holes_in, positive, categorical, seed
+    )
+    studies = list(_studies(X, y, groups, plan))
+    notes = [note for study in studies for note in study.notes()]
+    if blunt := [name for name, c in candidates.items() if not c.gives_probabilities]:
+        notes.append(f"No probabilities come from {listing(blunt)}, which hurts AUC and log loss.")
+    metric = metric or ("accuracy" if blunt else "auc")
+    for note in notes:
+        warn(note)
+
+    keys = {
+        study.key(rate, split, candidate)
+        for study in studies
+        for rate, split, candidate in product(rates, study.splits(), study.candidates.values())
+    }
+    records, resumed = runner.run_trials(
+        keys,
+        lambda wanted: (task for study in studies for task in study.tasks(wanted)),
+        checkpoint,
+        progress,
+        n_jobs,
+    )
+    return Comparison(
+        *_sum_up(studies, plan, records, metric),
+        metric=metric,
+        rates=rates,
+        mechanism=mechanism,
+        seed=seed,
+        notes=notes + resumed,
+        tables=[study.facts() for study in studies],
+        holes_in=holes_in,
+        complete_rows=complete_rows,
+    )
+
+
+def make_candidates(
+    pipelines: Any, seed: int = 0, complete_rows: bool = False, categorical: Any = None
+) -> dict[str, Candidate]:
+    """The pipelines by name, checked and seeded."""
+    named = runner.named_methods(DEFAULT_PIPELINES if pipelines is None else pipelines, "pipeline")
+    built = {
+        name: make_pipeline(p) if isinstance(p, str) else clone(p) for name, p in named.items()
+    }
+    return {
+        name: Candidate.of(runner.prepare(estimator, seed, categorical), complete_rows)
+        for name, estimator in built.items()
+    }
+
+
+def _studies(X: Any, y: Any, groups: Any, plan: Plan) -> Iterator[Study]:
+    if not isinstance(X, Mapping):
+        yield Study("the table", X, y, groups, plan)
+        return
+    groups = {} if groups is None else groups
+    if not X or not isinstance(y, Mapping) or set(X) != set(y):
+        raise InputError("For several tables, X and y must be dicts with the same names.")
+    if not isinstance(groups, Mapping) or not set(groups) <= set(X):
+        raise InputError("For several tables, groups must be a dict with some of their names.")
+    for name in X:
+        try:
+            yield Study(str(name), X[name], y[name], groups.get(name), plan)
+        except InputError as error:
+            raise InputError(f"{name}: {error}") from error
+
+
+def _sum_up(
+    studies: list[Study], plan: Plan, records: dict[str, Record], metric: str
+) -> tuple[list[Record], list[Record], list[Verdict]]:
+    results, trials, verdicts = [], [], []
+    for rate in plan.rates:
+        by_table = []
+        for study in studies:
+            fits = {
+                name: [records[study.key(rate, split, candidate)] for split in study.splits()]
+                for name, candidate in study.candidates.items()
+            }
+            overlap = 1 / (study.n_folds - 1)
+            summaries, verdict = runner.sum_up(study.name, rate, fits, _SCORES, metric, overlap)
+            by_table.append(verdict)
+            for name, summary in summaries.items():
+                place = {"table": study.name, "rate": rate, "pipeline": name}
+                results.append(place | summary)
+                trials += [
+                    place | {"repeat": repeat, "fold": fold} | runner.trial_scores(fit, _SCORES)
+                    for (repeat, fold), fit in zip(study.splits(), fits[name], strict=True)
+                ]
+        verdicts += by_table
+        if len(studies) > 1:
+            verdicts.append(judge_tables(by_table, [len(study.table) for study in studies]))
+    return results, trials, verdicts

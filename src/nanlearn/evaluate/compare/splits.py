@@ -1,0 +1,153 @@
+"""One table of a comparison: its folds, its added holes, and the work that they make."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import product
+from typing import Any
+
+import numpy as np
+from joblib import delayed
+
+from nanlearn.errors import listing
+from nanlearn.evaluate.compare.checkpoint import fingerprint
+from nanlearn.evaluate.compare.results import TableFacts
+from nanlearn.evaluate.compare.runner import derived_seed
+from nanlearn.evaluate.compare.trial import Candidate, Fold, branches, score_branch
+from nanlearn.evaluate.metrics import choose_positive
+from nanlearn.masking.mask import draw_mask
+from nanlearn.table.arrays import Ints, Mask
+from nanlearn.table.encode import encode
+from nanlearn.table.folds import Folds, make_folds
+from nanlearn.table.schema import level_text
+from nanlearn.table.sources.opening import open_source
+from nanlearn.table.target import labelled_rows, make_target
+
+# Repeats steady the scores of a small table. A large one's are steady already.
+_SMALL_ROWS, _SMALL_REPEATS = 2_000, 3
+
+
+@dataclass(frozen=True)
+class Plan:
+    """What is done to every table."""
+
+    candidates: dict[str, Candidate]
+    n_folds: int
+    repeats: int | None
+    rates: list[float]
+    mechanism: str
+    holes_in: str
+    positive: Any
+    categorical: Any
+    seed: int
+
+
+class Study:
+    """A table's labelled rows, split as the plan says. Making one checks all that can be wrong."""
+
+    def __init__(self, name: str, X: Any, y: Any, groups: Any, plan: Plan) -> None:
+        self.name, self.plan = name, plan
+        self.encoded = encode(X, plan.categorical, drop_identifiers=True).described(groups)
+        whole = self.encoded.table
+        self.table, self.target = labelled_rows(whole, y)
+        self.labelled = np.flatnonzero(make_target(y, len(whole)).codes >= 0)
+        self.positive = choose_positive(plan.positive, self.target.classes, self.target.codes)
+        self.repeats = plan.repeats or (_SMALL_REPEATS if len(self.table) <= _SMALL_ROWS else 1)
+        self.n_folds = len(self._folds(0))
+        categories = bool(whole.schema.categorical.any())
+        holes = max(plan.rates) > 0 or bool(np.isnan(self.table.values).any())
+        self.candidates = {
+            name: replace(candidate, as_given=candidate.takes_as_given(categories, holes))
+            for name, candidate in plan.candidates.items()
+        }
+        self._mask(max(plan.rates), 0)
+
+    @cached_property
+    def _fingerprint(self) -> str:
+        plan, target = self.plan, self.target
+        return fingerprint(
+            self.table,
+            (target.codes, target.classes.tolist(), self.table.rows.groups, self.positive),
+            (self.n_folds, plan.mechanism, plan.holes_in, plan.seed),
+        )
+
+    def key(self, rate: float, split: tuple[int, int], candidate: Candidate) -> str:
+        """What the scores of one fit, on a repeat and fold, are kept under."""
+        return f"{self._fingerprint}/{rate}/{split}/{candidate.key}/{candidate.as_given}"
+
+    def splits(self) -> list[tuple[int, int]]:
+        """Every repeat and fold."""
+        return list(product(range(self.repeats), range(self.n_folds)))
+
+    def tasks(self, wanted: set[str]) -> Iterator[Any]:
+        """Delayed calls for the wanted keys. A fold's rows are copied only when its turn comes."""
+        for rate, repeat in product(self.plan.rates, range(self.repeats)):
+            mask = self._mask(rate, repeat)
+            for fold, (train, test) in enumerate(self._folds(repeat)):
+                keyed = {self.key(rate, (repeat, fold), c): c for c in self.candidates.values()}
+                if left := {key: c for key, c in keyed.items() if key in wanted}:
+                    rows = self._fold(train, test, mask)
+                    yield from (delayed(score_branch)(branch, rows) for branch in branches(left))
+
+    def _folds(self, repeat: int) -> Folds:
+        seed = derived_seed(self.plan.seed, repeat, 0)
+        return make_folds(self.table.rows, self.target, self.plan.n_folds, seed)
+
+    def _mask(self, rate: float, repeat: int) -> Mask:
+        """Drawn for the whole table, so that one mechanism acts on training and test rows."""
+        seed = derived_seed(self.plan.seed, repeat, 1)
+        return draw_mask(self.table, rate, self.plan.mechanism, seed)
+
+    def _fold(self, train: Ints, test: Ints, mask: Mask) -> Fold:
+        hidden = mask.copy()
+        if self.plan.holes_in != "both":
+            hidden[test if self.plan.holes_in == "train" else train] = False
+        training, testing = self.table.take(train), self.table.take(test)
+        training.values[hidden[train]] = testing.values[hidden[test]] = np.nan
+        as_given = None
+        if self.encoded.source and any(c.as_given for c in self.candidates.values()):
+            cells = np.zeros(self.encoded.table.values.shape, dtype=bool)
+            cells[self.labelled] = hidden
+            source = open_source(self.encoded.blanked(cells))
+            source = open_source(source.select(self.encoded.positions))
+            as_given = source.take(self.labelled[train]), source.take(self.labelled[test])
+        target, answers = self.target.take(train), self.target.take(test)
+        return Fold(training, target, testing, answers, self.positive, as_given)
+
+    def facts(self) -> TableFacts:
+        """What a report says of the table."""
+        counts = self.target.class_counts()
+        return TableFacts(
+            self.name,
+            rows=len(self.table),
+            columns=len(self.table.schema),
+            missing_share=float(np.isnan(self.table.values).mean()),
+            class_counts=counts,
+            positive=None if self.positive is None else list(counts)[self.positive],
+            groups=self.table.rows.n_groups,
+            folds=self.n_folds,
+            repeats=self.repeats,
+        )
+
+    def notes(self) -> list[str]:
+        """How the table fell short of the plan."""
+        target, groups, notes = self.target, self.table.rows.groups, []
+        unit = "rows" if groups is None else "groups"
+        if self.n_folds < self.plan.n_folds:
+            notes.append(f"There are only {self.n_folds} {unit} in {self.name}, so as many folds.")
+        codes = target.codes
+        if groups is not None:
+            codes = np.unique(np.stack([codes, groups]), axis=1)[0]
+        counts = np.bincount(codes, minlength=target.n_classes)
+        if len(rare := np.flatnonzero(counts < self.n_folds)):
+            names = listing(map(level_text, target.classes[rare].tolist()))
+            notes.append(
+                f"Fewer {unit} than the {self.n_folds} folds in {self.name}: class {names}. "
+                "A fold without a class leaves it out of its scores."
+            )
+        if helped := [name for name, c in self.candidates.items() if c.foreign and not c.as_given]:
+            notes.append(
+                f"{listing(helped)} cannot take {self.name} as it is, so got standardised numbers "
+                "and indicators, with training means for any holes that it does not allow."
+            )
+        return notes

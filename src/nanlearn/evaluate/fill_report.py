@@ -1,0 +1,157 @@
+"""What an imputer filled in a table, and how far the fills can be trusted."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from sklearn.base import clone
+
+from nanlearn.evaluate.display import Displayable
+from nanlearn.impute.mean import MeanModeImputer
+from nanlearn.masking.mask import draw_mask
+from nanlearn.masking.scores import column_errors
+from nanlearn.table.arrays import Floats, Mask
+from nanlearn.table.schema import level_text
+from nanlearn.table.table import Table
+
+_BINS = 24
+_LEVELS = 12
+_PLOTTED_COLUMNS = 24
+_HIDDEN_SHARE = 0.1
+_MEASURED_ROWS = 20_000
+_KINDS = {"nominal": "categorical", "ordinal": "categorical", "date": "date"}
+
+
+@dataclass(frozen=True)
+class Distribution:
+    """Counts of a column's observed and filled cells: by `levels`, or else between `edges`."""
+
+    observed: list[int]
+    filled: list[int]
+    levels: list[str] | None = None
+    edges: list[float] | None = None
+
+
+@dataclass(frozen=True)
+class FilledColumn:
+    """One column that had holes.
+
+    The errors are an RMSE in the column's units or a category's error rate, measured on hidden
+    observed cells: the method's, and that of the mean or mode. None means not measured.
+    """
+
+    name: str
+    kind: str
+    missing: int
+    filled: int
+    expected_error: float | None
+    baseline_error: float | None
+
+
+@dataclass(frozen=True)
+class Imputation(Displayable):
+    """What `nanlearn impute` did. It holds summaries, and no rows.
+
+    `columns` come most missing first, and `distributions` covers the first few of them.
+    """
+
+    method: str
+    rows: int
+    columns: list[FilledColumn]
+    distributions: dict[str, Distribution]
+    target: str | None = None
+    used_label: bool = False
+    draws: int | None = None
+    seed: int | None = None
+
+    def to_dict(self) -> dict[str, Any]:
+        plain = {name: value for name, value in vars(self).items() if name != "distributions"}
+        return plain | {
+            "missing_cells": sum(column.missing for column in self.columns),
+            "filled_cells": sum(column.filled for column in self.columns),
+            "columns": [vars(column) for column in self.columns],
+        }
+
+
+class FillTally:
+    """Counts what an imputer fills, batch after batch, so that no batch need be kept."""
+
+    def __init__(self, imputer: Any) -> None:
+        self._imputer, self._schema = imputer, imputer.schema_
+        self._rows = 0
+        self._missing, self._filled = np.zeros((2, len(self._schema)), dtype=np.int64)
+        self._counts: dict[int, Any] = {}
+
+    def add(self, holes: Mask, filled: Floats) -> None:
+        """Count an encoded batch: where its holes were, and its values as they were written."""
+        known = ~np.isnan(filled)
+        if not self._rows:
+            counts = (holes & known).sum(axis=0)
+            most = np.argsort(-counts, kind="stable")[:_PLOTTED_COLUMNS]
+            self._counts = {j: 0 for j in most.tolist() if counts[j]}
+        self._rows += len(holes)
+        self._missing += holes.sum(axis=0)
+        self._filled += (holes & known).sum(axis=0)
+        for j in self._counts:
+            edges = self._edges(j)
+            cells = np.clip(filled[:, j], edges[0], edges[-1])
+            parts = (known[:, j] & ~holes[:, j], known[:, j] & holes[:, j])
+            self._counts[j] += np.array([np.histogram(cells[part], edges)[0] for part in parts])
+
+    def _edges(self, column: int) -> Floats:
+        low, high = self._imputer.low_[column], self._imputer.high_[column]
+        if self._schema.categorical[column]:
+            return np.arange(self._schema.n_levels[column] + 1) - 0.5
+        if low == high or (self._schema.integer[column] and high - low < _BINS):
+            return np.linspace(low - 0.5, high + 0.5, int(high - low) + 2)
+        return np.linspace(low, high, _BINS + 1)
+
+    def _distribution(self, column: int) -> Distribution:
+        counts, levels = self._counts[column], self._schema.levels[column]
+        if not levels:
+            return Distribution(
+                counts[0].tolist(), counts[1].tolist(), edges=self._edges(column).tolist()
+            )
+        kept = np.sort(np.argsort(-counts.sum(axis=0), kind="stable")[:_LEVELS])
+        observed, filled = counts[:, kept].tolist()
+        return Distribution(observed, filled, [level_text(levels[k]) for k in kept])
+
+    def result(self, errors: tuple[dict[str, float], dict[str, float]], **facts: Any) -> Imputation:
+        """The summary, given the method's and the baseline's errors by column."""
+        schema = self._schema
+        order = np.argsort(-self._missing, kind="stable")[: np.count_nonzero(self._missing)]
+        columns = [
+            FilledColumn(
+                schema.names[j],
+                _KINDS.get(schema.kinds[j], "numeric"),
+                int(self._missing[j]),
+                int(self._filled[j]),
+                *(by_name.get(schema.names[j]) if self._filled[j] else None for by_name in errors),
+            )
+            for j in order
+        ]
+        distributions = {schema.names[j]: self._distribution(j) for j in self._counts}
+        return Imputation(rows=self._rows, columns=columns, distributions=distributions, **facts)
+
+
+def expected_errors(
+    imputer: Any, table: Table | None = None, y: Any = None, seed: int = 0
+) -> tuple[dict[str, float], dict[str, float]]:
+    """By column, the error of an imputer's fills, and that of means and modes.
+
+    `AutoImputer` knows its own. Any other is refitted on `table`, if one is given, with some
+    observed cells hidden.
+    """
+    if hasattr(imputer, "expected_error_") or table is None:
+        return getattr(imputer, "expected_error_", {}), getattr(imputer, "baseline_error_", {})
+    rows = slice(None, None, 1 + len(table) // _MEASURED_ROWS)
+    truth = table.take(rows)
+    hidden = draw_mask(truth, _HIDDEN_SHARE, seed=seed)
+    holey = truth.with_values(np.where(hidden, np.nan, truth.values))
+
+    def errors(method: Any) -> dict[str, float]:
+        filled = method.fit_transform_table(holey, None if y is None else y.iloc[rows]).values
+        by_column = column_errors(truth, filled, hidden, scale=None).tolist()
+        return {n: e for n, e in zip(truth.schema.names, by_column, strict=True) if not np.isnan(e)}
+
+    return errors(clone(imputer)), errors(MeanModeImputer())

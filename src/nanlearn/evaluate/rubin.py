@@ -1,0 +1,159 @@
+"""Rubin's rules: one estimate and an honest interval from the analyses of several draws."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from scipy import stats
+
+from nanlearn.errors import InputError, listing
+from nanlearn.evaluate.display import Displayable
+from nanlearn.table.arrays import Floats
+from nanlearn.table.settings import NONE, number
+
+_LEAST_SHARE = 1e-4  # Of variance due to holes. It keeps the degrees of freedom finite, as in mice.
+
+
+@dataclass(frozen=True)
+class Pooled(Displayable):
+    """Pooled estimates. Each figure is a float for one term, or an array with one for each.
+
+    `within` and `between` are the variances within and between draws, and `total` combines them.
+    `relative_increase` is how much variance the holes added, and `missing_information` the share
+    of information that they cost. `p_value` is two-sided, against 0.
+    """
+
+    terms: list[str]
+    n_draws: int
+    level: float
+    estimate: Any
+    std_error: Any
+    ci_low: Any
+    ci_high: Any
+    p_value: Any
+    df: Any
+    within: Any
+    between: Any
+    total: Any
+    relative_increase: Any
+    missing_information: Any
+
+    def to_frame(self) -> Any:
+        """A pandas frame with a row for each term."""
+        import pandas as pd
+
+        shared = ("terms", "n_draws", "level")
+        figures = {name: value for name, value in vars(self).items() if name not in shared}
+        return pd.DataFrame(figures, index=pd.Index(self.terms, name="term"))
+
+    def to_dict(self) -> dict[str, Any]:
+        terms = self.to_frame().reset_index().to_dict("records")
+        return {"n_draws": self.n_draws, "level": self.level, "terms": terms}
+
+
+def _labels(draws: Any) -> list[Any] | None:
+    """The names of the terms, if the draws are a frame or a list of series or dicts."""
+    if hasattr(draws, "columns"):
+        return list(draws.columns)
+    if isinstance(draws, list | tuple) and draws and hasattr(draws[0], "keys"):
+        return list(draws[0].keys())
+    return None
+
+
+def _stack(draws: Any, labels: list[Any] | None, what: str) -> Floats:
+    """The draws as an array, with named terms matched by name."""
+    try:
+        if labels is not None and _labels(draws) is not None:
+            parts = [draws] if hasattr(draws, "columns") else draws
+            for names in (_labels(part) or part.keys() for part in parts):
+                if odd := set(names) ^ set(labels):
+                    raise InputError(
+                        f"Not all {what} have the term(s) {listing(sorted(odd, key=str))}."
+                    )
+            if hasattr(draws, "columns"):
+                draws = draws[labels]
+            else:
+                draws = [
+                    p.loc[labels, labels] if _labels(p) else [p[n] for n in labels] for p in parts
+                ]
+        array = np.array(draws, dtype=np.float64)
+    except InputError:
+        raise
+    except (TypeError, ValueError, KeyError, AttributeError):
+        raise InputError(f"The {what} must be numbers, and as many for every draw.") from None
+    if not np.isfinite(array).all():
+        raise InputError(f"The {what} hold NaN or infinity. Check that every draw's model fitted.")
+    return array
+
+
+def pool(
+    estimates: Any,
+    variances: Any,
+    *,
+    df_complete: float | None = None,
+    level: float = 0.95,
+    terms: Sequence[str] | None = None,
+) -> Pooled:
+    """Combine the analyses of several imputed tables (Rubin, 1987; Barnard and Rubin, 1999).
+
+    Parameters
+    ----------
+    estimates : array-like of shape (draws,) or (draws, terms)
+        Each draw's estimates, on a scale where they are about normal: log odds, not odds. The
+        terms of a frame, or of a list of series or dicts, are matched by name.
+    variances : array-like
+        Their squared standard errors, in the same shape, or a covariance matrix for each draw.
+    df_complete : float, optional
+        The residual degrees of freedom of the analysis had no value been missing, such as rows
+        less coefficients. Without it the sample is taken to be large.
+    level : float, default=0.95
+        The intervals' confidence.
+    terms : list of str, optional
+        Names for the terms.
+    """
+    number(0, 1, exclusive=True).check(level, "level")
+    if df_complete != np.inf:
+        (number(0, exclusive=True) | NONE).check(df_complete, "df_complete")
+    labels = _labels(estimates)
+    values, squares = _stack(estimates, labels, "estimates"), _stack(variances, labels, "variances")
+    if values.ndim not in (1, 2) or len(values) < 2:
+        raise InputError("Pooling needs the estimates of at least two draws, one draw a row.")
+    if values.ndim == 2 and squares.shape == (*values.shape, values.shape[1]):
+        squares = np.einsum("ijj->ij", squares)
+    if squares.shape != values.shape:
+        raise InputError(f"The estimates have shape {values.shape}, the variances {squares.shape}.")
+    if (squares < 0).any() or not squares.any(axis=0).all():
+        raise InputError("Variances must be positive: they are squared standard errors.")
+    m, count = len(values), values[0].size
+    names = labels or [f"x{j}" for j in range(count)] if values.ndim == 2 else ["estimate"]
+    names = [str(name) for name in (names if terms is None else terms)]
+    if len(names) != count:
+        raise InputError(f"There are {count} term(s), but {len(names)} name(s) in terms.")
+
+    mean, within, between = values.mean(axis=0), squares.mean(axis=0), values.var(axis=0, ddof=1)
+    added = (1 + 1 / m) * between
+    total, increase = within + added, added / within
+    share = np.maximum(added / total, _LEAST_SHARE)
+    df = (m - 1) / share**2
+    if df_complete is not None and df_complete < np.inf:
+        observed = df_complete * (1 - share) * (df_complete + 1) / (df_complete + 3)
+        df = df * observed / (df + observed)
+    error = np.sqrt(total)
+    reach = stats.t.ppf((1 + level) / 2, df) * error
+    return Pooled(
+        terms=names,
+        n_draws=m,
+        level=level,
+        estimate=mean,
+        std_error=error,
+        ci_low=mean - reach,
+        ci_high=mean + reach,
+        p_value=2 * stats.t.sf(abs(mean) / error, df),
+        df=df,
+        within=within,
+        between=between,
+        total=total,
+        relative_increase=increase,
+        missing_information=(increase + 2 / (df + 3)) / (increase + 1),
+    )

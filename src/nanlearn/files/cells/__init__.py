@@ -1,0 +1,1 @@
+"""A grid of cells, and where the table lies in it."""

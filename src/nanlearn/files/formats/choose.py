@@ -1,0 +1,86 @@
+"""Choosing a file's reader. Each library is imported only when its format is met."""
+
+import shutil
+import sys
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
+from pathlib import Path
+
+from nanlearn.errors import InputError, nearest
+from nanlearn.files.atomic import unfinished
+from nanlearn.files.cells.grid import Grid
+from nanlearn.files.options import FORMATS
+from nanlearn.files.request import Request
+
+_ALIASES = {"xlsm": "xlsx", "pq": "parquet", "zsav": "sav", "xport": "xpt"}
+_SIGNATURES = {
+    b"PAR1\x15": "parquet",
+    b"PK\x03\x04": "xlsx",
+    b"\xd0\xcf\x11\xe0": "xls",
+    b"$FL2": "sav",
+    b"$FL3": "sav",
+    b"<stata_dta>": "dta",
+    b"HEADER RECORD*": "xpt",
+    b"@relation": "arff",
+    b"@RELATION": "arff",
+}
+
+
+def extension(path: Path) -> str:
+    """A file's extension in lower case, without its dot or a final `.gz`."""
+    suffix = Path(path.name.lower().removesuffix(".gz")).suffix[1:]
+    return _ALIASES.get(suffix, suffix)
+
+
+def _format_of(path: Path) -> str:
+    with path.open("rb") as file:
+        start = file.read(16)
+    signed = next((name for mark, name in _SIGNATURES.items() if start.startswith(mark)), None)
+    return signed or (extension(path) if extension(path) in FORMATS else "csv")
+
+
+@contextmanager
+def _on_disk(path: Path) -> Iterator[Path]:
+    """The path itself, or a copy of what arrives on standard input or a pipe."""
+    if str(path) != "-":
+        if path.is_file():
+            yield path
+            return
+        if path.is_dir():
+            raise InputError("it is a folder. Name a file.")
+        if not path.exists():
+            beside = (other.name for other in path.parent.glob("*"))
+            raise InputError(f"there is no such file.{nearest(path.name, beside)}")
+    with unfinished(Path(tempfile.mkdtemp())) as folder:
+        copy = Path(folder, path.name)
+        pipe = nullcontext(sys.stdin.buffer) if str(path) == "-" else path.open("rb")
+        with pipe as arriving, copy.open("wb") as kept:
+            shutil.copyfileobj(arriving, kept)
+        yield copy
+
+
+def read_grids(path: Path, request: Request) -> Iterator[Grid]:
+    """A file's cells: one grid, or several if the request and the format allow batches."""
+    with _on_disk(path) as file:
+        format = request.options.format or _format_of(file)
+        if format == "csv":
+            from nanlearn.files.formats.delimited import read_delimited
+
+            yield from read_delimited(file, request)
+        elif format == "parquet":
+            from nanlearn.files.formats.parquet import read_parquet
+
+            yield from read_parquet(file, request)
+        elif format == "arff":
+            from nanlearn.files.formats.arff import read_arff
+
+            yield from read_arff(file, request)
+        elif format in ("xlsx", "xls"):
+            from nanlearn.files.formats.workbook import read_workbook
+
+            yield from read_workbook(file, request)
+        else:
+            from nanlearn.files.formats.statistical import read_statistical
+
+            yield from read_statistical(file, request, format)

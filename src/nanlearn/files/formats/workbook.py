@@ -1,0 +1,111 @@
+"""Excel workbooks."""
+
+import re
+import zipfile
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+
+from nanlearn.errors import InputError, listing, nearest
+from nanlearn.files.cells.grid import Grid, text_columns
+from nanlearn.files.cells.layout import drop_empty_rows, drop_footer, find_layout
+from nanlearn.files.limits import MAX_SHEET_CELLS, check_shape, check_unpacked
+from nanlearn.files.request import Request
+
+_COLUMN = re.compile(rb"""\sr\s*=\s*["']([A-Za-z]+)[0-9]+["'](?![^<>]*/>)""")
+_ROW = re.compile(rb"""\sr\s*=\s*["'][A-Za-z]+([0-9]{1,12})["'](?![^<>]*/>)""")
+_SHARED = re.compile(rb"""\st\s*=\s*["']s["'][^<>]*>\s*<(?:\w+:)?v>([0-9]{1,9})<""")
+
+
+def _check_size(path: Path) -> None:
+    """Refuse a workbook that would not fit.
+
+    The library fills the box round a sheet's cells, and copies a shared text for each use.
+    """
+    with zipfile.ZipFile(path) as archive:
+        parts, packed = archive.infolist(), path.stat().st_size
+        check_unpacked(sum(part.file_size for part in parts), packed)
+        shared = b"".join(archive.read(p) for p in parts if "sharedstrings" in p.filename.lower())
+        starts = [text.start() for text in re.finditer(rb"<(?:\w+:)?si[\s/>]", shared)]
+        lengths, copied = np.diff([*starts, len(shared), len(shared)]), 0
+        for part in parts:
+            rows = columns = 0
+            with archive.open(part) as xml:
+                tail = b""
+                while block := xml.read(4_000_000):
+                    block, tail = tail + block, block[-200:]
+                    rows = max([rows, *map(int, set(_ROW.findall(block)))])
+                    columns = max([columns, *map(_column_number, set(_COLUMN.findall(block)))])
+                    check_shape(rows, columns, MAX_SHEET_CELLS)
+                    used = np.array([*map(int, _SHARED.findall(block))], np.int64)
+                    copied += int(lengths.take(used, mode="clip").sum())
+                    check_unpacked(copied, packed)
+
+
+def _column_number(letters: bytes) -> int:
+    return sum((letter - 64) * 26**place for place, letter in enumerate(letters.upper()[:-9:-1]))
+
+
+def _sheet(book: CalamineWorkbook, name: str) -> Any:
+    return book.get_sheet_by_name(name, load_merged_cells=False)
+
+
+def _choose_sheet(book: CalamineWorkbook, wanted: str | int | None, notes: list[str]) -> Any:
+    names = book.sheet_names
+    if wanted is not None:
+        if str(wanted) in names:
+            return _sheet(book, str(wanted))
+        if str(wanted).isdecimal() and 1 <= int(wanted) <= len(names):
+            return _sheet(book, names[int(wanted) - 1])
+        raise InputError(
+            f"it has no sheet {wanted!r}.{nearest(wanted, names)} Give --sheet one of "
+            f"{listing(names)}, or a number from 1."
+        )
+    shown = [
+        _sheet(book, sheet.name)
+        for sheet in book.sheets_metadata
+        if sheet.typ == SheetTypeEnum.WorkSheet and sheet.visible == SheetVisibleEnum.Visible
+    ]
+    used = [sheet for sheet in shown if sheet.height]
+    if not used:
+        raise InputError("it is empty.")
+    largest = max(used, key=lambda sheet: sheet.height * sheet.width)
+    if len(used) > 1:
+        others = listing(sheet.name for sheet in used if sheet is not largest)
+        notes.append(f"Read the largest sheet, {largest.name!r}, and not {others} (--sheet).")
+    return largest
+
+
+def _text(cell: Any) -> str:
+    if isinstance(cell, float):
+        return repr(cell).removesuffix(".0")
+    return str(cell).upper() if isinstance(cell, bool) else str(cell)
+
+
+def read_workbook(path: Path, request: Request) -> Iterator[Grid]:
+    """One sheet's cells, as text."""
+    notes: list[str] = []
+    try:
+        if zipfile.is_zipfile(path):
+            _check_size(path)
+        with path.open("rb") as file, CalamineWorkbook.from_filelike(file) as book:
+            sheet = _choose_sheet(book, request.options.sheet, notes)
+            stored = sheet.to_python(skip_empty_area=False)
+    except (CalamineError, zipfile.BadZipFile, RuntimeError) as error:
+        raise InputError(f"it cannot be opened as a workbook ({error}). Save it again.") from None
+    rows = [list(map(_text, row)) for row in stored]
+    layout = find_layout(enumerate(rows, 1), request, "row")
+    grid = Grid(
+        layout.header or [""] * layout.width,
+        text_columns(rows[layout.first_line - 1 :], layout.width),
+        np.arange(layout.first_line, len(rows) + 1),
+        has_header=layout.header is not None,
+        notes=notes + layout.notes,
+        pointed={
+            j for row in stored for j, cell in enumerate(row) if type(cell) is float and cell % 1
+        },
+    )
+    yield drop_footer(drop_empty_rows(grid, request), request)

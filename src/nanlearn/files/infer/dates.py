@@ -1,0 +1,146 @@
+"""Dates as people type them."""
+
+import re
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from nanlearn.files.cells.grid import Floats, Ints, Mask, as_mask, matches
+from nanlearn.files.infer.numbers import to_floats
+
+Moments = NDArray[np.datetime64]
+
+_MONTHS = (
+    *("january", "february", "march", "april", "may", "june", "july"),
+    *("august", "september", "october", "november", "december"),
+)
+_MONTH_NAMES = (*_MONTHS, *(month[:3] for month in _MONTHS))
+_DATE = (
+    r"(?P<a>[0-9]{4}|[0-9]{1,2}|[A-Za-z]{3,9})(?P<gap>[-/. ])"
+    r"(?P<b>[0-9]{1,2}|[A-Za-z]{3,9})(?:[-/. ]|, )(?P<c>[0-9]{4}|[0-9]{1,2})"
+    r"(?:(?:T|,? +)(?P<hour>[0-9]{1,2}):(?P<minute>[0-9]{2})(?::(?P<second>[0-9]{2}(?:\.[0-9]+)?))?"
+    r" ?(?P<half>[AaPp][Mm])? ?(?:Z|UTC|(?P<sign>[+-])(?P<zone>[0-9]{2}):?(?P<part>[0-9]{2})?)?)?"
+)
+_IS_DATE = re.compile(_DATE)
+_SAS_DATE = r"^([0-9]{1,2})([A-Za-z]{3})([0-9]{2,4})$"
+_CENTURY_PIVOT = 69  # As POSIX reads two-digit years.
+_MICROSECONDS_A_DAY = 86_400_000_000
+
+
+def is_date(text: str) -> bool:
+    """Whether one text has the shape of a date."""
+    return _IS_DATE.fullmatch(text) is not None
+
+
+def _moments(year: Floats, month: Floats, day: Floats) -> Moments:
+    """Midnight of each day, or NaT where there is no such day."""
+    valid = (year >= 1) & (year <= 9999) & (month >= 1) & (month <= 12) & (day >= 1)
+    months = np.where(valid, (year - 1970) * 12 + month - 1, 0).astype("int64").astype("M8[M]")
+    days = months.astype("M8[D]") + np.where(valid, day - 1, 0).astype("int64")
+    valid &= days.astype("M8[M]") == months
+    return np.where(valid, days, np.datetime64("NaT", "D")).astype("M8[us]")
+
+
+@dataclass
+class TypedDates:
+    """Texts split into the parts of a date, to be read in any order of day and month."""
+
+    parts: pa.StructArray
+
+    @classmethod
+    def split(cls, texts: pa.Array) -> "TypedDates":
+        """Split texts. Those without the shape of a date have null parts."""
+        spaced = pc.replace_substring_regex(texts, _SAS_DATE, r"\1-\2-\3")
+        return cls(pc.extract_regex(spaced, f"^{_DATE}$"))
+
+    def _text(self, part: str) -> pa.Array:
+        return pc.struct_field(self.parts, part)
+
+    def _number(self, part: str) -> Floats:
+        text = self._text(part)
+        return to_floats(pc.if_else(pa.array(matches(text, "[0-9.]+")), text, None))
+
+    def _month(self, part: str) -> Floats:
+        names = pa.array(_MONTH_NAMES)
+        return to_floats(pc.index_in(pc.ascii_lower(self._text(part)), names)) % 12 + 1
+
+    def _digits(self, part: str) -> Ints:
+        return pc.binary_length(self._text(part)).fill_null(0).to_numpy()
+
+    @property
+    def shaped(self) -> Mask:
+        """Which texts have the shape of a date."""
+        return as_mask(self.parts.is_valid())
+
+    @property
+    def short_years(self) -> bool:
+        """Whether some year has only two digits."""
+        return bool((self.shaped & (self._digits("a") != 4) & (self._digits("c") == 2)).any())
+
+    def read(self, order: str) -> Moments:
+        """The moments in UTC, or NaT. `order` settles only what a text leaves open."""
+        a, b, c = map(self._number, "abc")
+        name_a, name_b = self._month("a"), self._month("b")
+        named = ~np.isnan(name_a) | ~np.isnan(name_b)
+        year_first = (~np.isnan(a) & (self._digits("a") == 4)) | ((order == "ymd") & ~named)
+        month_first = ~year_first & np.where(named, np.isnan(name_b), order == "mdy")
+        year = np.where(year_first, a, c)
+        digits = np.where(year_first, self._digits("a"), self._digits("c"))
+        century = np.where(year < _CENTURY_PIVOT, 2000, 1900)
+        year = np.select([digits == 4, digits == 2], [year, year + century], np.nan)
+        month = np.where(month_first, np.fmax(a, name_a), np.fmax(b, name_b))
+        day = np.select([year_first, month_first], [c, b], a)
+        return _moments(year, month, day) + self._time_of_day()
+
+    def _time_of_day(self) -> NDArray[np.timedelta64]:
+        hour, minute, second, zone, part = (
+            np.nan_to_num(self._number(name))
+            for name in ("hour", "minute", "second", "zone", "part")
+        )
+        valid = (hour <= 24) & (minute < 60) & (second < 61)
+        half = self._text("half")
+        hour = np.where(matches(half, ".+"), hour % 12 + 12 * matches(half, "[Pp]."), hour)
+        offset = np.where(matches(self._text("sign"), "-"), -1, 1) * (zone * 60 + part)
+        micros = np.rint(((hour * 60 + minute - offset) * 60 + second) * 1e6)
+        return np.where(valid, micros.astype("int64").astype("m8[us]"), np.timedelta64("NaT", "us"))
+
+    def style(self, order: str) -> str:
+        """A `strftime` format like that of the first date."""
+        first = self.parts.drop_null()[0].as_py()
+        year = "%y" if len(first["c"]) == 2 and len(first["a"]) != 4 else "%Y"
+        month = "%b" if first["a"].isalpha() or first["b"].isalpha() else "%m"
+        if first["a"].isalpha() or first["b"].isalpha():
+            order = "mdy" if first["a"].isalpha() else "dmy"
+        order = "ymd" if len(first["a"]) == 4 and first["a"].isdigit() else order
+        day = first["gap"].join({"d": "%d", "m": month, "y": year}[part] for part in order)
+        return day + (" %H:%M:%S" if first["hour"] else "") + ("Z" if first["sign"] else "")
+
+
+def compact_dates(numbers: Floats) -> Moments:
+    """Numbers such as 20240131 as dates, or NaT."""
+    likely = np.where((numbers > 18e6) & (numbers < 22e6), numbers, np.nan)
+    likely[likely % 1 > 0] = np.nan
+    return _moments(likely // 10_000, likely // 100 % 100, likely % 100)
+
+
+def serial_dates(numbers: Floats) -> Moments:
+    """A spreadsheet's day numbers as dates, or NaT."""
+    days = np.where((numbers > 60) & (numbers < 200_000), numbers, np.nan)
+    return np.datetime64("1899-12-30", "us") + (days * _MICROSECONDS_A_DAY).astype("m8[us]")
+
+
+def stored_dates(cells: pa.Array | pa.ChunkedArray) -> Moments:
+    """A format's own dates or timestamps, in UTC."""
+    zone = getattr(cells.type, "tz", None)
+    moments = pc.cast(cells, pa.timestamp("us", zone), safe=False)
+    return np.array(moments.cast(pa.timestamp("us")).to_numpy(zero_copy_only=False))
+
+
+def format_dates(moments: Moments, style: str) -> pa.Array:
+    """Moments as text, to the nearest day or second as the style shows them."""
+    rounded = pd.DatetimeIndex(moments).round("s" if "%H" in style else "D")
+    return pa.array(rounded.strftime(style).tolist(), pa.string(), from_pandas=True)

@@ -1,0 +1,74 @@
+"""What the reader guessed or could not settle, as a few short sentences."""
+
+from collections import Counter, defaultdict
+
+from nanlearn.errors import InputError, listing
+from nanlearn.files.cells.grid import Grid, Mask
+from nanlearn.files.infer.categories import Words
+
+_SHOWN = 3
+_NOTES = {
+    "id": "Left out of models as identifiers: {} (--numeric or --categorical keeps one).",
+    "text": "Left out of models as free text: {} (--categorical keeps one).",
+    "date": "Read as dates: {} (--categorical or --drop).",
+    "dmy": "Read the day before the month in {} (--date-order).",
+    "mdy": "Read the month before the day in {} (--date-order).",
+    "century": "Read two-digit years as 1969 to 2068 in {} (write four digits to change that).",
+    "comma": "Read a comma as the decimal mark in {} (--decimal).",
+    "point": "Read a point as the decimal mark in {} (--decimal).",
+    "thousands": "Read thousands separators in {} (--decimal).",
+    "NA": "Kept NA as a value in {}, since the file marks holes another way (--na NA).",
+    "case": "Merged spellings that differ in case, spacing or a final stop in {} (--keep-case).",
+    "mixed": "Read as categories, though they mix numbers and words: {} (--na or --numeric).",
+    "labels": "Replaced codes by their value labels in {} (--numeric keeps the codes).",
+    "codes": "Kept the codes of {}, since only some have labels (--categorical).",
+    "undeclared": "Added levels that the file does not declare to {} (--na).",
+    "coerced": "Read stray words as the number inside them, or else as holes, in {}.",
+}
+
+
+class Findings:
+    """Gathers guesses by topic, so that a wide file gets no more notes than a narrow one."""
+
+    def __init__(self, grid: Grid) -> None:
+        self.grid = grid
+        self.markers: Counter[str] = Counter()
+        self.topics: dict[str, list[str]] = defaultdict(list)
+        self.problems: list[str] = []
+
+    def add(self, topic: str, name: str) -> None:
+        """Record a guess about a column."""
+        self.topics[topic].append(name)
+
+    def cells(self, words: Words, chosen: Mask) -> str:
+        """The first few chosen texts, and where each first stands."""
+        places = chosen.nonzero()[0]
+        shown = [
+            f"{words.texts[at].as_py()[:40]!r} ({self.grid.unit} "
+            f"{self.grid.lines[(words.codes == at).argmax()]})"
+            for at in places[:_SHOWN].tolist()
+        ]
+        more = f" and {len(places) - _SHOWN:,} more" if len(places) > _SHOWN else ""
+        return ", ".join(shown) + more
+
+    def refuse(self, name: str, problem: str) -> None:
+        """Record what stops a column from being read. All are reported together."""
+        self.problems.append(f"column {name!r} {problem}")
+
+    def raise_problems(self) -> None:
+        """Raise if any column was refused."""
+        if self.problems:
+            more = len(self.problems) - 5
+            rest = [f"{more:,} more columns need settling."] if more > 0 else []
+            raise InputError("\nAlso, ".join(self.problems[:5] + rest))
+
+    def notes(self) -> list[str]:
+        """One sentence for each kind of guess."""
+        marked = [(word, count) for word, count in self.markers.most_common(7) if word and count]
+        counts = ", ".join(f"{word!r} ({count:,})" for word, count in marked)
+        holes = [f"Read as missing: {counts} (--na adds a code, --not-na keeps one)."]
+        return (holes if marked else []) + [
+            sentence.format(listing(dict.fromkeys(self.topics[topic])))
+            for topic, sentence in _NOTES.items()
+            if topic in self.topics
+        ]

@@ -1,0 +1,106 @@
+"""The fast lane: columns that hold nothing but plain numbers and holes.
+
+Columns are converted many at a time, since a table may have 55,000 short ones.
+"""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from nanlearn.files.cells.grid import (
+    Cells,
+    Floats,
+    Mask,
+    as_mask,
+    contiguous,
+    is_text,
+    joined,
+    matches,
+)
+from nanlearn.files.infer.missing import ANY_HOLE
+from nanlearn.files.infer.numbers import are_whole, plain_pattern, to_floats
+
+_BLOCK_CELLS = 500_000
+_FIRST_ROWS = 4
+
+# A matrix with a row for each column, which of them are plain, which whole, and the holes' words.
+_Converted = tuple[Floats, Mask, Mask, Counter[str]]
+
+
+def in_threads(work: Callable[[Any], Any], items: Iterable[Any]) -> list[Any]:
+    """Work on each item, on as many threads as Arrow uses."""
+    with ThreadPoolExecutor(pa.cpu_count()) as pool:
+        return list(pool.map(work, items))
+
+
+class PlainNumbers:
+    """Converts columns under one decimal mark, counting the words that marked holes."""
+
+    def __init__(self, mark: str | None, codes: Sequence[str]) -> None:
+        self.mark = mark  # None if the mark is in doubt, so that only integers are plain.
+        self.holes = pa.array(sorted(ANY_HOLE.union(codes)))
+        self.pattern = plain_pattern(mark) if mark else "[+-]?[0-9]+"
+        self.markers: Counter[str] = Counter()
+        self._expect_markers = False
+
+    def convert(self, columns: dict[int, Cells]) -> dict[int, tuple[Floats, bool]]:
+        """For each text or number column that is plain, its numbers and whether they are whole."""
+        by_type = defaultdict(list)
+        for place, column in columns.items():
+            by_type[column.type].append(place)
+        if texts := by_type.get(pa.string()):
+            first = contiguous(joined([columns[place].slice(0, _FIRST_ROWS) for place in texts]))
+            _, likely, markers = self._search(first, len(texts))
+            by_type[pa.string()] = np.compress(likely, texts).tolist()
+            self._expect_markers = any(markers)
+        step = max(_BLOCK_CELLS // max(map(len, columns.values()), default=1), 1)
+        groups = [p[at : at + step] for p in by_type.values() for at in range(0, len(p), step)]
+        blocks = in_threads(self._block, ([columns[place] for place in g] for g in groups))
+        converted = {}
+        for group, (numbers, plain, whole, markers) in zip(groups, blocks, strict=True):
+            self.markers += markers
+            for j in np.flatnonzero(plain).tolist():
+                converted[group[j]] = numbers[j], bool(whole[j])
+        return converted
+
+    def _block(self, columns: list[Cells]) -> _Converted:
+        """Tries the cheapest way first: a cast, a cast without the holes, and then a search."""
+        count = len(columns)
+        cells = joined(columns) if count == 1 else contiguous(joined(columns))
+        if not is_text(cells) or (self.mark == "." and not self._expect_markers):
+            with suppress(pa.ArrowInvalid):
+                numbers = to_floats(cells).reshape(count, -1)
+                spelled = int(np.count_nonzero(np.isnan(numbers))) - cells.null_count
+                markers = Counter({"": cells.null_count, "NaN": spelled})
+                return numbers, np.ones(count, bool), are_whole(numbers), markers
+        if self.mark == ".":
+            with suppress(pa.ArrowInvalid):
+                numbers = to_floats(pc.if_else(pc.is_in(cells, self.holes), None, cells))
+                return self._finish(cells, numbers.reshape(count, -1), np.ones(count, bool))
+        numbers, plain, _ = self._search(cells, count)
+        return self._finish(cells, numbers, plain)
+
+    def _search(self, cells: Cells, count: int) -> tuple[Floats, Mask, list[str]]:
+        """The cells' numbers, which columns are plain, and the words that mark holes."""
+        cells = pc.utf8_trim_whitespace(cells).fill_null("")
+        holes = as_mask(pc.is_in(cells, self.holes))
+        found = matches(cells, self.pattern) & ~holes
+        bare = pc.if_else(pa.array(found), cells, None)
+        bare = pc.replace_substring(bare, ",", ".") if self.mark == "," else bare
+        plain = np.all((found | holes).reshape(count, -1), axis=1)
+        markers = pc.unique(cells.filter(holes & np.repeat(plain, len(cells) // count)))
+        return to_floats(bare).reshape(count, -1), plain, markers.to_pylist()
+
+    def _finish(self, cells: Cells, numbers: Floats, plain: Mask) -> _Converted:
+        holes = np.isnan(numbers)
+        plain = plain & ~holes.all(axis=1)  # Without a number beside it, `-` may be a word.
+        words = pc.utf8_trim_whitespace(cells.filter((holes & plain[:, None]).ravel()))
+        counts = pc.value_counts(words.fill_null("")).to_pylist()
+        markers = Counter({word["values"]: word["counts"] for word in counts})
+        return numbers, plain, are_whole(numbers), markers

@@ -1,0 +1,117 @@
+"""What the options and the training file fix about each column, before any guess."""
+
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from nanlearn.errors import InputError, listing, nearest
+from nanlearn.files.infer.numbers import is_number
+from nanlearn.files.options import as_list, flag, split_names
+from nanlearn.files.request import Request
+
+EVERY_COLUMN = ""
+
+
+@dataclass
+class Rules:
+    """Fixed kinds and missing codes. Columns in `lenient` turn stray words into values or holes."""
+
+    target: str | None = None
+    kinds: dict[str, str] = field(default_factory=dict)
+    integers: set[str] = field(default_factory=set)
+    levels: dict[str, list[Any]] = field(default_factory=dict)
+    ordered: set[str] = field(default_factory=set)
+    dropped: set[str] = field(default_factory=set)
+    lenient: set[str] = field(default_factory=set)
+    empty: set[str] = field(default_factory=set)
+    trained: set[str] = field(default_factory=set)
+    na: dict[str, list[str]] = field(default_factory=dict)
+    not_na: dict[str, list[str]] = field(default_factory=dict)
+    keep_case: bool = False
+
+    def codes(self, name: str) -> list[str]:
+        """The declared missing codes of one column."""
+        kept = self.kept(name)
+        return [code for code in _for_column(self.na, name) if code not in kept]
+
+    def kept(self, name: str) -> list[str]:
+        """The words that are values in one column, though they usually mark a hole."""
+        return _for_column(self.not_na, name)
+
+
+def _for_column(codes: dict[str, list[str]], name: str) -> list[str]:
+    return codes.get(EVERY_COLUMN, []) + codes.get(name, [])
+
+
+def _column(name: Any, names: Collection[str], option: str) -> str:
+    if (tidy := str(name).strip()) in names:
+        return tidy
+    hint = nearest(tidy, names) or f" The columns are {listing(names)}."
+    raise InputError(f"{flag(option)} names no column: {name!r}.{hint}")
+
+
+def _columns(given: Any, names: Collection[str], option: str) -> list[str]:
+    """The columns that an option names."""
+    return [_column(part, names, option) for part in split_names(given, names)]
+
+
+def _add_codes(
+    codes: dict[str, list[str]],
+    given: Any,
+    names: Collection[str],
+    option: str,
+    decimal: str | None,
+) -> None:
+    """Add codes given as a mapping, or as texts such as `-200`, `insulin=0` and `age=98,99`."""
+    if isinstance(given, Mapping):
+        for name, items in given.items():
+            codes.setdefault(_column(name, names, option), []).extend(map(str, as_list(items)))
+        return
+    for item in map(str, as_list(given)):
+        name, _, code = item.rpartition("=")
+        single = "," not in code or (decimal == "," and is_number(code))
+        whole = single and (not name or name.strip() in names)
+        column = EVERY_COLUMN
+        for part in [item] if whole else item.split(","):
+            name, _, code = part.rpartition("=")
+            if name.strip("<>! "):
+                column, part = _column(name, names, option), code
+            codes.setdefault(column, []).append(part.strip())
+
+
+def make_rules(names: Collection[str], request: Request, decimal: str | None) -> Rules:
+    """The rules for a file with these columns."""
+    options, like, rules = request.options, request.like, Rules()
+    if like:
+        rules = Rules(
+            like.target,
+            dict(zip(like.names, like.kinds, strict=True)),
+            set(like.integers),
+            like.levels,
+            set(like.ordered),
+            set(like.dropped),
+            set(like.lenient),
+            set(like.empty),
+            set(like.names),
+            {name: list(codes) for name, codes in like.na.items()},
+            {name: list(codes) for name, codes in like.not_na.items()},
+            like.keep_case,
+        )
+    if request.target is not None:
+        rules.target = _column(request.target, names, "target")
+    if options.keep_case is not None:
+        rules.keep_case = options.keep_case
+    _add_codes(rules.na, options.na, names, "na", decimal)
+    _add_codes(rules.not_na, options.not_na, names, "not_na", decimal)
+    chosen: dict[str, str] = {}
+    for option in ("categorical", "numeric", "date", "id", "drop"):
+        for name in _columns(getattr(options, option), names, option):
+            if option != "drop" and chosen.setdefault(name, option) != option:
+                raise InputError(f"{name!r} is given to both --{chosen[name]} and --{option}.")
+            if name == request.target and option in ("id", "drop"):
+                raise InputError(f"{name!r} is the target, so it cannot be given to --{option}.")
+            if option == "drop":
+                rules.dropped.add(name)
+    rules.kinds.update(chosen)
+    rules.lenient.update(name for name, kind in chosen.items() if kind in ("numeric", "date"))
+    return rules

@@ -1,0 +1,155 @@
+"""The first look at a grid: its numbers, its holes, and the habits that span its columns."""
+
+from collections import defaultdict
+
+import numpy as np
+import pyarrow.compute as pc
+
+from nanlearn.files.cells.grid import (
+    Cells,
+    Floats,
+    Grid,
+    Mask,
+    as_text,
+    contiguous,
+    is_stored_date,
+    is_stored_number,
+    is_text,
+    joined,
+    matches,
+)
+from nanlearn.files.infer.categories import Words
+from nanlearn.files.infer.missing import HOLES, HOLES_AMONG_NUMBERS
+from nanlearn.files.infer.notes import Findings
+from nanlearn.files.infer.numbers import (
+    are_whole,
+    code_numbers,
+    evident_mark,
+    parse_numbers,
+    plain_pattern,
+    to_floats,
+)
+from nanlearn.files.infer.plain import PlainNumbers, in_threads
+from nanlearn.files.infer.rules import EVERY_COLUMN, Rules
+from nanlearn.files.request import Request
+
+_SAMPLE_CELLS = 30_000
+_MANY_ROWS = 50_000
+
+
+def find_decimal(grid: Grid, request: Request) -> str | None:
+    """The file's decimal mark, if an option, its first rows or its training file tell."""
+    if request.options.decimal:
+        return request.options.decimal
+    first = enumerate(grid.columns[:2_000])
+    texts = [column for j, column in first if is_text(column) and j not in grid.pointed]
+    separator = grid.dialect.separator if grid.dialect else None
+    if not texts:
+        return None
+    sample = contiguous(joined([column[: _SAMPLE_CELLS // len(texts)] for column in texts]))
+    found = evident_mark(pc.utf8_trim_whitespace(sample))
+    if found is None and request.like and request.like.separator == separator:
+        found = request.like.decimal
+    return found or ("." if separator == "," else None)
+
+
+class Scan:
+    """Sorts columns into plain `numbers` and `words`, and marks their holes.
+
+    `marks` holds the decimal mark of each column of words, or None where it is in doubt.
+    """
+
+    def __init__(
+        self,
+        grid: Grid,
+        places: dict[str, int],
+        rules: Rules,
+        request: Request,
+        decimal: str | None,
+    ) -> None:
+        self.grid, self.places, self.rules, self.request = grid, places, rules, request
+        self.decimal, self.findings = decimal, Findings(grid)
+        self.marks: dict[str, str | None] = {}
+        # Where semicolons separate, 1.234 is as likely to be over a thousand.
+        self.point_is_usual = not (grid.dialect and grid.dialect.separator == ";")
+        self.numbers = self._plain_numbers()
+        rest = [n for n, j in places.items() if n not in self.numbers and not self._is_date(n, j)]
+        split = in_threads(self.split, rest) if len(grid) > _MANY_ROWS else map(self.split, rest)
+        self.words = dict(zip(rest, split, strict=True))
+        self.na_is_a_word = self._settle_na()
+
+    def _is_date(self, name: str, place: int) -> bool:
+        stored = is_stored_date(self.grid.columns[place])
+        return stored and self.rules.kinds.get(name, "date") == "date"
+
+    def _plain_numbers(self) -> dict[str, tuple[Floats, bool]]:
+        grid, rules = self.grid, self.rules
+        by_mark: dict[str | None, dict[int, Cells]] = defaultdict(dict)
+        usual = self.decimal or ("." if self.point_is_usual else None)
+        for name, place in self.places.items():
+            column, kind, declared = grid.columns[place], rules.kinds.get(name), grid.declared
+            labelled = place in declared and declared[place].labels is not None
+            if not labelled and (kind == "categorical" or place in declared or rules.kept(name)):
+                continue
+            if is_text(column) or is_stored_number(column):
+                by_mark["." if place in grid.pointed else usual][place] = column
+        found: dict[int, tuple[Floats, bool]] = {}
+        for mark, columns in by_mark.items():
+            plain = PlainNumbers(mark, rules.na.get(EVERY_COLUMN, []))
+            found |= plain.convert(columns)
+            self.findings.markers += plain.markers
+        named = {name: found[place] for name, place in self.places.items() if place in found}
+        if rules.na:
+            named = {name: self._without_codes(name, *column) for name, column in named.items()}
+        return named
+
+    def _without_codes(self, name: str, numbers: Floats, whole: bool) -> tuple[Floats, bool]:
+        for code in code_numbers(self.rules.codes(name)):
+            if (coded := numbers == code).any():
+                self.findings.markers[f"{code:.15g}"] += int(coded.sum())
+                numbers = np.where(coded, np.nan, numbers)
+                whole = bool(are_whole(numbers[None])[0])
+        return numbers, whole
+
+    def split(self, name: str) -> Words:
+        """A column's words, with their numbers, and the holes that need no context."""
+        place = self.places[name]
+        words = Words(as_text(self.grid.columns[place]))
+        if words.has_digits:
+            self._read_numbers(name, words)
+        usual = {""} if place in self.grid.declared else HOLES.difference(self.rules.kept(name))
+        words.holes = words.among(usual) | words.coded(self.rules.codes(name))
+        return words
+
+    def _read_numbers(self, name: str, words: Words) -> None:
+        """Read a column under the mark that it needs, or else under the file's."""
+        place = self.places[name]
+        pointed = place in self.grid.pointed or not is_text(self.grid.columns[place])
+        given = None if pointed else self.request.options.decimal
+        mark = given or evident_mark(words.plain) or ("." if pointed else self.decimal)
+        numbers = parse_numbers(words.plain, mark or ".")
+        plain = matches(words.plain, plain_pattern("."))
+        if mark is None:
+            differ = np.nan_to_num(numbers) != np.nan_to_num(parse_numbers(words.plain, ","))
+            mark = (
+                "." if not differ.any() or (plain[differ].all() and self.point_is_usual) else None
+            )
+        elif mark == "," and pointed:
+            numbers[plain] = to_floats(words.plain.filter(plain))
+        words.numbers, self.marks[name] = numbers, mark
+
+    def weak_holes(self, name: str, words: Words) -> Mask:
+        """Which texts are holes if the column turns out to hold numbers or dates."""
+        return words.among(HOLES_AMONG_NUMBERS.difference(self.rules.kept(name))) & ~words.holes
+
+    def _settle_na(self) -> bool:
+        """Whether NA among words is a value: it is if the file marks its holes another way."""
+        if self.request.like and self.request.like.na_is_a_word:
+            return True
+        markers = set(+self.findings.markers)
+        for name, words in self.words.items():
+            markers.update(words.tally(words.holes))
+            weak = self.weak_holes(name, words)
+            if (words.holes | weak | ~np.isnan(words.numbers)).all():
+                markers.update(words.tally(weak))
+        return bool(markers) and "NA" not in markers and not self.request.like

@@ -1,0 +1,48 @@
+"""Weights that blend several guesses at each column, learned from their errors."""
+
+from collections.abc import Iterable
+from itertools import combinations
+
+import numpy as np
+
+from nanlearn.table.arrays import Floats, Mask
+
+PRIOR_ROWS = 30
+"""The weight of the whole table's blend in each column's, and of an equal blend in the table's."""
+_ROUNDS = 40
+
+
+def least_squares_blend(products: Floats, prior: Floats) -> Floats:
+    """For each matrix, the shares w that minimise w'Pw plus a penalty for leaving `prior`.
+
+    Weight moves between two members at a time, in all matrices at once.
+    """
+    weights = np.broadcast_to(prior, products.shape[:2]).copy()
+    products = products + PRIOR_ROWS * np.eye(products.shape[1])
+    for _ in range(_ROUNDS):
+        for a, b in combinations(range(products.shape[1]), 2):
+            contrast = products[:, a] - products[:, b]
+            slope = (contrast * weights).sum(axis=1) - PRIOR_ROWS * (prior[a] - prior[b])
+            move = np.clip(slope / (contrast[:, a] - contrast[:, b]), -weights[:, b], weights[:, a])
+            weights[:, a] -= move
+            weights[:, b] += move
+    return weights
+
+
+def blend_weights(errors: Iterable[Floats], categorical: Mask) -> Floats:
+    """Each column's shares for its members, whose errors are members by rows by outputs.
+
+    The last member is the column's mean. A column has few cells to learn from, so its shares
+    are drawn towards those that suit all the numbers, or all the categories.
+    """
+    sums = [(np.einsum("aik,bik->ab", each, each), each.shape[1]) for each in errors]
+    products, counts = map(np.array, zip(*sums, strict=True))
+    typical = np.median(np.einsum("jaa->ja", products), axis=1) + 1e-12
+    products *= (counts / typical)[:, None, None]
+    equal = np.append(np.ones(products.shape[1] - 1), 0) / (products.shape[1] - 1)
+    weights = np.empty(products.shape[:2])
+    for kind in np.unique(categorical):
+        alike = categorical == kind
+        shared = least_squares_blend(products[alike].sum(axis=0, keepdims=True), equal)[0]
+        weights[alike] = least_squares_blend(products[alike], shared)
+    return weights

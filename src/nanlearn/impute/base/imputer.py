@@ -1,0 +1,164 @@
+"""What all imputers share: valid fills, untouched observed cells, and degenerate columns."""
+
+from typing import Any, ClassVar, Self
+
+import numpy as np
+
+from nanlearn.base.transformer import TableTransformer
+from nanlearn.errors import listing, require, warn
+from nanlearn.impute.base.fills import place_fills
+from nanlearn.runtime.compile import plain_floats
+from nanlearn.runtime.threads import blocks
+from nanlearn.table.arrays import Floats
+from nanlearn.table.design import Design
+from nanlearn.table.encode import Encoded
+from nanlearn.table.part import require_array
+from nanlearn.table.table import Table
+from nanlearn.table.target import Target, make_target
+
+_BLOCK_CELLS = 1 << 22
+
+
+class Imputer(TableTransformer):
+    """Base of the imputers. A subclass writes `_fit` and `_fill`, and takes `clip`.
+
+    Both see only the columns that vary in training (`varying_`), so never an empty or a
+    constant one, but maybe a single column. The base restores observed cells, clips fills
+    to the observed range and makes integer columns whole.
+    """
+
+    clip: bool = True
+    uses_labels: ClassVar[bool] = False
+    """Whether labels inform the fills of training rows."""
+    _draws: ClassVar[bool] = False  # If so, even a row with nothing observed is the method's.
+
+    def _fit(self, table: Table, target: Target | None) -> Floats | None:
+        """Learn from training rows. `target` is None unless the method uses labels.
+
+        It may return the filled rows, if it has them anyway, to spare `fit_transform` a pass.
+        """
+        raise NotImplementedError
+
+    def _fill(self, values: Floats) -> Floats:
+        """Fill rows that each have a hole. `values` is a copy, which may be overwritten."""
+        raise NotImplementedError
+
+    def fit(self, X: Any, y: Any = None, *, groups: Any = None) -> Self:
+        """Learn how to fill every column. `y` is ignored unless the method is supervised."""
+        self._learn(self._learn_columns(X).described(groups), y)
+        return self
+
+    def fit_transform(self, X: Any, y: Any = None, *, groups: Any = None) -> Any:
+        """Learn from `X` and return it with its holes filled."""
+        return self._fit_transform(X, y, groups)
+
+    def fit_transform_table(self, table: Table, y: Any = None) -> Table:
+        return self._fit_transform(table, y, None)
+
+    def _fit_transform(self, X: Any, y: Any, groups: Any) -> Any:
+        encoded = self._learn_columns(X).described(groups)
+        fills = self._learn(encoded, y)
+        if fills is None:
+            return self._transform(encoded)
+        return encoded.filled(self._complete(encoded.table.values, fills))
+
+    def _learn(self, encoded: Encoded, y: Any) -> Floats | None:
+        table = encoded.table
+        summary = table.summary
+        self.typical_, self.low_, self.high_ = summary.typical, summary.low, summary.high
+        self.varying_ = np.flatnonzero(summary.varies)
+        self.empty_ = np.flatnonzero(summary.count == 0)
+        if len(self.empty_) and encoded.source is not None:
+            names = listing(table.schema.names[j] for j in self.empty_)
+            warn(f"Nothing can be learned for {names}: empty in training. Numbers there become 0.")
+        target = None
+        if self.uses_labels and y is not None:
+            target = make_target(y, len(table))
+        if not len(self.varying_):
+            return None
+        return self._fit(table if self._all_vary else table.select(self.varying_), target)
+
+    def _transform(self, encoded: Encoded) -> Any:
+        return encoded.filled(self.fill_values(encoded.table.values))
+
+    def fill_values(self, values: Floats) -> Floats:
+        """Encoded rows with their holes filled, as a new matrix."""
+        filled = values.copy()
+        holey = np.flatnonzero(np.isnan(values).any(axis=1))
+        for block in blocks(len(holey), self._block_rows):
+            rows = values.take(holey[block], axis=0)
+            fills = rows.copy() if self._all_vary else rows.take(self.varying_, axis=1)
+            needy = np.isnan(fills).any(axis=1)
+            if needy.all():
+                fills = self._fill(fills)
+            elif needy.any():
+                fills[needy] = self._fill(fills[needy])
+            filled[holey[block]] = self._complete(rows, fills)
+        return filled
+
+    @property
+    def _all_vary(self) -> bool:
+        return len(self.varying_) == len(self.typical_)
+
+    @property
+    def _block_rows(self) -> int:
+        return max(256, _BLOCK_CELLS // len(self.typical_))
+
+    def _complete(self, values: Floats, fills: Floats) -> Floats:
+        """`values` with valid fills in its holes, given `fills` for the varying columns."""
+        require(fills.shape == (len(values), len(self.varying_)), "shape of fills")
+        schema, filled = self.schema_, np.empty(values.shape)
+        source = np.full(len(schema), -1)
+        source[self.varying_] = np.arange(len(self.varying_))
+        bounded = schema.categorical | self.clip
+        place_fills(
+            *map(plain_floats, (values, fills)),
+            source,
+            self.typical_,
+            np.where(bounded, self.low_, -np.inf),
+            np.where(bounded, self.high_, np.inf),
+            schema.integer | schema.categorical,
+            self._draws,
+            filled,
+        )
+        return filled
+
+    def check_state(self) -> None:
+        super().check_state()
+        n_levels = self.schema_.n_levels
+        width = len(n_levels)
+        for array in (self.typical_, self.low_, self.high_):
+            require_array(array, "column statistics", np.float64, width)
+            require(((array >= 0) & (array < n_levels))[n_levels > 0].all(), "level codes")
+        require_array(self.varying_, "columns", np.int64, None, within=(0, width))
+        require_array(self.empty_, "columns", np.int64, None, within=(0, width))
+        if len(self.varying_):
+            self._check_method(n_levels[self.varying_])
+
+    def _check_method(self, n_levels: Any) -> None:
+        """`check_state` for what `_fit` learned, given the varying columns' level counts."""
+
+
+class NumericImputer(Imputer):
+    """Base of imputers that only know numbers. They see a `Design` matrix with NaN for holes."""
+
+    scale: bool = True
+
+    def _fit_numbers(self, design: Floats) -> Floats | None:
+        """Learn from the design matrix, which may be overwritten, and maybe return it filled."""
+        raise NotImplementedError
+
+    def _fill_numbers(self, design: Floats) -> Floats:
+        """Fill a design matrix, which may be overwritten."""
+        raise NotImplementedError
+
+    def _fit(self, table: Table, target: Target | None) -> Floats | None:
+        self.design_ = Design.learn(table, self.scale)
+        filled = self._fit_numbers(self.design_.expand(table.values))
+        return None if filled is None else self.design_.collapse(filled)
+
+    def _fill(self, values: Floats) -> Floats:
+        return self.design_.collapse(self._fill_numbers(self.design_.expand(values)))
+
+    def _check_method(self, n_levels: Any) -> None:
+        self.design_.require_fit(n_levels)

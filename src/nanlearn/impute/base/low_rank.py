@@ -1,0 +1,54 @@
+"""What the imputers with a few latent components share."""
+
+from typing import Any
+
+import numpy as np
+from sklearn.base import clone
+
+from nanlearn.impute.base.imputer import NumericImputer
+from nanlearn.masking.mask import hide_for_tuning
+from nanlearn.table.arrays import Floats
+from nanlearn.table.sampling import covering_rows
+from nanlearn.table.settings import number, one_of, whole
+
+_TRIAL_ROWS, _TRIAL_COLUMNS, _TRIAL_CELLS = 2_000, 1_000, 200_000
+
+
+class LowRankImputer(NumericImputer):
+    """Base that settles `n_components`. A subclass writes `_fit_rank` and `_fill_numbers`."""
+
+    n_components: Any
+    _rules = {"n_components": whole(1) | one_of("auto"), "max_iter": whole(1), "tol": number(0)}
+    _ranks: tuple[int, ...] = (1, 2, 3, 4, 6, 8, 12, 16)
+    _most_rows = 100_000  # A longer table is learned from a sample.
+
+    def _fit_rank(self, design: Floats, rank: int) -> Floats | None:
+        """`_fit_numbers` with this many components."""
+        raise NotImplementedError
+
+    def _fit_numbers(self, design: Floats) -> Floats | None:
+        sampled = len(design) > self._most_rows
+        design = design[covering_rows(design, self._most_rows)] if sampled else design
+        rank = self._best_rank(design) if self.n_components == "auto" else self.n_components
+        self.n_components_ = int(min(rank, *design.shape))
+        filled = self._fit_rank(design, self.n_components_)
+        return None if sampled else filled
+
+    def _best_rank(self, design: Floats) -> int:
+        """Add components while that helps to predict a hidden tenth of a sample's cells."""
+        rng = np.random.default_rng(0)
+        columns = np.sort(rng.permutation(design.shape[1])[:_TRIAL_COLUMNS])
+        rows = rng.permutation(len(design))[: min(_TRIAL_ROWS, _TRIAL_CELLS // len(columns))]
+        truth = design[np.ix_(rows, columns)]
+        hidden = hide_for_tuning(truth, self.design_.column[columns], rng)
+        holey, trial = np.where(hidden, np.nan, truth), clone(self)
+        best, least = 1, np.inf
+        for tried, rank in enumerate(self._ranks):
+            if rank >= min(truth.shape) or tried > self._ranks.index(best) + 2:
+                break
+            fills = trial._fit_rank(holey.copy(), rank)
+            fills = trial._fill_numbers(holey.copy()) if fills is None else fills
+            error = np.square(fills - truth)[hidden].sum()
+            if error < 0.98 * least:
+                best, least = rank, error
+        return best

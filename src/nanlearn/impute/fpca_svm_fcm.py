@@ -1,0 +1,135 @@
+"""Choosing columns by fuzzy PCA and an SVM, then filling by fuzzy c-means on them."""
+
+from typing import Any
+
+import numpy as np
+from sklearn.base import clone
+
+from nanlearn.base.estimator import seeded
+from nanlearn.base.tuning import can_split
+from nanlearn.engines.linear.pca_ranking import METHODS
+from nanlearn.errors import warn
+from nanlearn.impute.fcm import CLUSTER_COUNTS, FUZZINESS, FCMImputer
+from nanlearn.select.base import Selector
+from nanlearn.select.fuzzy_pca.selector import FuzzyPCASelector
+from nanlearn.table.arrays import Floats, Ints
+from nanlearn.table.encode import Encoded
+from nanlearn.table.part import require_array
+from nanlearn.table.settings import FLAG, NONE, Rule, draw_seed, one_of
+from nanlearn.table.sources.opening import open_source
+from nanlearn.table.table import Table
+from nanlearn.table.target import Target
+
+# Just enough for the other columns to place a row that lacks every chosen one.
+_UNSELECTED_WEIGHT = 1e-9
+
+
+class FuzzySelectImputer(FCMImputer):
+    """FPCA-SVM-FCM: choose columns with `FuzzyPCASelector`, then run `FCMImputer` on them.
+
+    The chosen columns decide each row's memberships, which then fill all columns. Labels inform
+    the choice and nothing else. Without labels it selects nothing, and warns. The model keeps no
+    training rows.
+
+    Parameters
+    ----------
+    selection : {"yang-wang", "luukka", "pca", "none"}, default="yang-wang"
+        How columns are ranked. Plain PCA and no selection are the paper's baselines.
+    selector : selector, optional
+        One of nanlearn's selectors, to use in place of `selection`.
+    drop_unselected : bool, default=False
+        Return only the chosen columns, as the paper does.
+    n_clusters, fuzziness, max_iter, tol, scale, clip, categorical
+        As in `FCMImputer`.
+    random_state : int, optional
+        Seed for the selection and the clusters.
+    n_jobs : int, optional
+        Threads. All cores by default.
+
+    Attributes
+    ----------
+    selected_ : ndarray
+        The positions of the chosen columns: all of them if nothing was selected.
+    n_clusters_, fuzziness_, cluster_centers_, n_iter_
+        As in `FCMImputer`.
+    """
+
+    uses_labels = True
+    _rules = FCMImputer._rules | {
+        "selection": one_of(*METHODS, "none", None),
+        "selector": NONE | Rule(lambda s: isinstance(s, Selector), "one of nanlearn's selectors"),
+        "drop_unselected": FLAG,
+    }
+
+    def __init__(
+        self,
+        selection: str | None = "yang-wang",
+        *,
+        selector: Any = None,
+        drop_unselected: bool = False,
+        n_clusters: Any = CLUSTER_COUNTS,
+        fuzziness: Any = FUZZINESS,
+        max_iter: int = 100,
+        tol: float = 1e-4,
+        scale: bool = True,
+        clip: bool = True,
+        categorical: Any = None,
+        random_state: Any = None,
+        n_jobs: int | None = None,
+    ) -> None:
+        super().__init__(
+            n_clusters,
+            fuzziness,
+            max_iter=max_iter,
+            tol=tol,
+            scale=scale,
+            clip=clip,
+            categorical=categorical,
+            random_state=random_state,
+            n_jobs=n_jobs,
+        )
+        self.selection = selection
+        self.selector = selector
+        self.drop_unselected = drop_unselected
+
+    def _learn(self, encoded: Encoded, y: Any) -> Floats | None:
+        self.selected_: Ints = np.arange(len(self.schema_))
+        return super()._learn(encoded, y)
+
+    def _fit(self, table: Table, target: Target | None) -> Floats | None:
+        if self.selector is not None or self.selection in METHODS:
+            self._select(table, target)
+        return super()._fit(table, None)
+
+    def _select(self, table: Table, target: Target | None) -> None:
+        if target is None or not can_split(table.rows, target):
+            warn(
+                "FuzzySelectImputer selects no columns without labels of two classes, in rows or "
+                'groups that can be split. It uses all columns, as with selection="none".'
+            )
+            return
+        selector = self.selector or FuzzyPCASelector(str(self.selection))
+        selector = seeded(clone(selector), draw_seed(self.random_state), self.n_jobs)
+        labelled = target.codes >= 0
+        selector.fit(table.take(labelled), target.take(labelled))
+        self.selected_ = self.varying_[selector.selected_]
+
+    def _column_weights(self) -> Floats:
+        chosen = np.isin(self.varying_[self.design_.column], self.selected_)
+        return np.where(chosen, 1.0, _UNSELECTED_WEIGHT)
+
+    def _transform(self, encoded: Encoded) -> Any:
+        filled = super()._transform(encoded)
+        if not self.drop_unselected:
+            return filled
+        if isinstance(filled, Table):
+            return filled.select(self.selected_)
+        return open_source(filled).select([encoded.positions[j] for j in self.selected_])
+
+    def get_feature_names_out(self, input_features: Any = None) -> Any:
+        names = super().get_feature_names_out(input_features)
+        return names[self.encoder_.positions[self.selected_]] if self.drop_unselected else names
+
+    def check_state(self) -> None:
+        super().check_state()
+        require_array(self.selected_, "selection", np.int64, None, within=(0, len(self.schema_)))

@@ -1,0 +1,49 @@
+"""The outcome of an analysis as extra columns of a table."""
+
+from typing import Any
+
+import numpy as np
+
+from nanlearn.errors import InputError
+from nanlearn.table.encode import Encoder
+from nanlearn.table.schema import Schema
+from nanlearn.table.sources.base import Source
+from nanlearn.table.sources.opening import open_source
+from nanlearn.table.table import Table
+from nanlearn.table.target import Outcome
+
+_MOST_CODES = 10
+
+
+def open_outcome(y: Any, rows: int) -> Source:
+    """One or several outcomes, of any kind and maybe with holes, as a source of `rows` rows."""
+    if isinstance(y, Outcome):
+        y = y.cells()
+    if hasattr(y, "to_frame"):
+        y = y.to_frame("y")
+    elif not hasattr(y, "columns"):
+        # As text, NaN would become the word "nan".
+        y = np.array(y, dtype=object) if isinstance(y, list | tuple) else np.asarray(y)
+        y = y[:, None] if y.ndim == 1 else y
+    if len(y.shape) != 2 or y.shape[0] != rows:
+        raise InputError(f"y should have a value for each of the {rows} rows, not shape {y.shape}.")
+    return open_source(y)
+
+
+def learn_outcome(source: Source) -> Encoder:
+    """Learn the outcomes' kinds. A few whole numbers are taken as codes of classes."""
+    coded = []
+    for j, cells in enumerate(Encoder.learn(source).encode(source).table.values.T):
+        distinct = np.unique(cells[cells == cells])
+        if 2 < len(distinct) <= _MOST_CODES and (distinct % 1 == 0).all():
+            coded.append(j)
+    return Encoder.learn(source, coded)
+
+
+def joined(table: Table, more: Table) -> Table:
+    """Rows with more columns on their right."""
+    schema, other = table.schema, more.schema
+    both = Schema(
+        schema.names + other.names, schema.kinds + other.kinds, schema.levels + other.levels
+    )
+    return Table(np.hstack([table.values, more.values]), both, table.rows)

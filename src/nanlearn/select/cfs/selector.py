@@ -1,0 +1,102 @@
+"""Correlation-based feature selection."""
+
+from typing import Any
+
+import numpy as np
+
+from nanlearn.select.base import Selector
+from nanlearn.select.cfs.merit import Correlations
+from nanlearn.select.cfs.search import Evolution, add_locally_predictive, best_first, genetic
+from nanlearn.table.arrays import Ints
+from nanlearn.table.settings import FLAG, draw_seed, number, one_of, whole
+from nanlearn.table.table import Table
+from nanlearn.table.target import Target
+
+
+class CFSSelector(Selector):
+    """Keep columns that each say much about the class and little about one another.
+
+    Hall (1999), "Correlation-based feature selection for machine learning", as in Weka's
+    CfsSubsetEval. Numbers are binned by MDLP for scoring, and holes need no filling. If no column
+    says anything about the class, the best observed one is kept.
+
+    Parameters
+    ----------
+    search : {"best-first", "genetic"}
+        Forward best-first search, or a genetic algorithm.
+    locally_predictive : bool
+        After the search, add each column that no chosen one explains better than the class does.
+    patience : int
+        Best-first search stops after this many expansions without a gain.
+    population, generations : int
+        The size and length of the genetic search.
+    crossover, mutation : float
+        Its chances of crossing a pair, and of flipping each bit.
+    max_candidates : int
+        The genetic search is over this many columns at most: the most relevant.
+    categorical : list of names or positions, optional
+        Columns of numbers that are category codes.
+    random_state : int, optional
+        Seeds the genetic search.
+    n_jobs : int, optional
+        Threads: all cores by default.
+
+    Attributes
+    ----------
+    relevance_ : ndarray
+        The symmetric uncertainty of each column of `schema_` with the class.
+    merit_ : float
+        The merit of the kept columns.
+    """
+
+    _rules = {
+        "search": one_of("best-first", "genetic"),
+        "locally_predictive": FLAG,
+        "patience": whole(1),
+        "population": whole(4),
+        "generations": whole(0),
+        "crossover": number(0, 1),
+        "mutation": number(0, 1),
+        "max_candidates": whole(1, 5_000),
+    }
+
+    def __init__(
+        self,
+        search: str = "best-first",
+        *,
+        locally_predictive: bool = True,
+        patience: int = 5,
+        population: int = 50,
+        generations: int = 100,
+        crossover: float = 0.9,
+        mutation: float = 0.1,
+        max_candidates: int = 300,
+        categorical: Any = None,
+        random_state: Any = None,
+        n_jobs: int | None = None,
+    ) -> None:
+        self.search = search
+        self.locally_predictive = locally_predictive
+        self.patience = patience
+        self.population = population
+        self.generations = generations
+        self.crossover = crossover
+        self.mutation = mutation
+        self.max_candidates = max_candidates
+        self.categorical = categorical
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+
+    def _select(self, table: Table, target: Target) -> Ints:
+        correlations = Correlations(table, target, self.n_jobs)
+        if not len(correlations.useful):
+            subset = np.isnan(table.values).sum(axis=0).argmin(keepdims=True)
+        elif self.search == "genetic":
+            settings = Evolution(*(getattr(self, name) for name in Evolution._fields))
+            subset = genetic(correlations, settings, draw_seed(self.random_state))
+        else:
+            subset = best_first(correlations, self.patience)
+        if self.locally_predictive:
+            subset = add_locally_predictive(correlations, subset)
+        self.relevance_, self.merit_ = correlations.relevance, correlations.merit(subset)
+        return subset

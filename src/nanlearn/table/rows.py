@@ -1,0 +1,53 @@
+"""What is known of a table's rows, besides their cells and labels."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from nanlearn.table.arrays import Floats, Ints
+
+
+@dataclass(frozen=True, eq=False)
+class Rows:
+    """How many rows there are, and maybe a weight and a group for each.
+
+    The rows of a group, such as a patient's visits, are not independent: no split parts them.
+    """
+
+    count: int
+    weights: Floats | None = None
+    groups: Ints | None = None
+
+    def __len__(self) -> int:
+        return self.count
+
+    @cached_property
+    def n_groups(self) -> int | None:
+        """How many groups there are, if the rows have groups."""
+        return None if self.groups is None else len(np.unique(self.groups))
+
+    @property
+    def n_units(self) -> int:
+        """How many independent units there are to split: groups, or else rows."""
+        return self.n_groups or self.count
+
+    def units(self) -> Ints:
+        """Each row's unit: its group, or else itself."""
+        return np.arange(self.count) if self.groups is None else self.groups
+
+    def weights_or_ones(self) -> Floats:
+        """Each row's weight, which is 1 where none was given."""
+        return np.ones(self.count) if self.weights is None else self.weights
+
+    def take(self, chosen: Any) -> "Rows":
+        """The rows at these positions, or of this mask or slice."""
+        positions = np.arange(self.count)[chosen]
+        weights = None if self.weights is None else self.weights[positions]
+        groups = None if self.groups is None else self.groups[positions]
+        return Rows(len(positions), weights, groups)
+
+    def take_copies(self, origins: Ints) -> "Rows":
+        """`take` where positions repeat. Copies share a group, so no split parts them."""
+        return replace(self, groups=self.units()).take(origins)

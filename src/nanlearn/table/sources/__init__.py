@@ -1,0 +1,1 @@
+"""Arrays and frames, each seen column by column."""

@@ -1,0 +1,131 @@
+"""NumPy arrays and nested lists at the boundary."""
+
+from contextlib import suppress
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from scipy.sparse import issparse
+
+from nanlearn.errors import InputError
+from nanlearn.table.arrays import Floats, Ints, Mask
+from nanlearn.table.sources.base import NUMBER_TYPES, Source, dense_codes
+from nanlearn.table.table import Table
+
+_MOST_CODES = 1 << 15
+
+
+def factorize_cells(cells: Any) -> tuple[Ints, list[Any]]:
+    """Codes (-1 for NaN, None, NA or NaT) and the distinct values of a column."""
+    import pandas as pd
+
+    try:
+        codes, distinct = pd.factorize(cells, size_hint=256)
+    except TypeError as error:
+        raise TypeError(f"Each cell's argument must be a string or a number: {error}") from error
+    return codes.astype(np.int64, copy=False), distinct.tolist()
+
+
+def _untext(text: Any) -> Any:
+    """Undo what NumPy does to mixed rows, which is to make every cell a string."""
+    cells = text.astype(str).astype(object)
+    cells[np.isin(cells, ["nan", "None", ""])] = np.nan
+    for column in cells.T:
+        with suppress(ValueError):
+            column[:] = column.astype(float)
+    return cells
+
+
+class ArraySource(Source):
+    """A matrix of numbers, or of objects."""
+
+    names = None
+
+    def __init__(self, data: Any) -> None:
+        if issparse(data):
+            raise InputError(
+                "A sparse matrix does not say whether an absent cell is 0 or missing. "
+                "Pass dense data: X.toarray()."
+            )
+        array = np.asarray(data)
+        if array.dtype.kind in "USO" and isinstance(data, list | tuple):
+            array = np.array(data, dtype=object)
+        if array.dtype.kind == "c":
+            raise InputError("Complex data not supported.")
+        if array.ndim != 2:
+            raise InputError(
+                f"Expected rows by columns, but got a {array.ndim}D array. Reshape your data: "
+                "X.reshape(1, -1) for one row, or X.reshape(-1, 1) for one column."
+            )
+        if array.dtype.kind in "US":
+            array = _untext(array)
+        elif array.dtype.kind not in "fiub":
+            array = array.astype(object, copy=False)
+        if np.ma.is_masked(data):
+            array = np.where(data.mask, np.nan, array)
+        self.data = array
+
+    @cached_property
+    def types(self) -> list[str]:
+        storage = {"i": "integer", "u": "integer", "b": "integer", "f": "number"}
+        return [storage.get(self.data.dtype.kind, "object")] * self.shape[1]
+
+    def numbers(self, positions: list[int]) -> Floats:
+        whole = positions == list(range(self.shape[1]))
+        return np.asarray(self.data if whole else self.select(positions), dtype=np.float64)
+
+    def dates(self, position: int) -> Any:
+        return self.data[:, position].astype("datetime64[us]")
+
+    def _factorize(self, position: int) -> tuple[Ints, list[Any]]:
+        cells = self.data[:, position].copy()
+        if cells.dtype.kind == "f" and len(cells):
+            codes = np.fmin(np.fmax(cells, -1), _MOST_CODES).astype(np.int32)
+            # Small whole numbers need no hashing.
+            if ((codes == cells) & (codes >= 0) | (cells != cells)).all():
+                codes, rows = dense_codes(codes)
+                return codes, cells[rows].tolist()
+        return factorize_cells(cells)
+
+    def cells(self) -> Any:
+        return self.data.tolist()
+
+    def fill(self, positions: list[int], holes: Mask, filled: Table) -> Any:
+        schema = filled.schema
+        text = any(isinstance(level, str) for levels in schema.levels for level in levels)
+        exact = self.data.dtype in (np.float32, np.float64)  # Cells survive being encoded.
+        if exact and not text and len(positions) == self.shape[1]:
+            result = filled.values.astype(self.data.dtype)
+            others = [j for j, kind in enumerate(schema.kinds) if kind not in NUMBER_TYPES]
+            result[:, others] = self.data[:, others]
+        else:
+            result = self.data.astype(object if text else self.data.dtype)
+            others = np.flatnonzero(holes.any(axis=0)).tolist()
+        for j in others:
+            rows = holes[:, j].nonzero()[0]
+            cells, picks = self.decoded(positions[j], filled.values[rows, j], schema, j)
+            cells = cells.astype(result.dtype) if schema.levels[j] else cells
+            result[rows, positions[j]] = cells[picks]
+        return result
+
+    def recode(self, positions: list[int], columns: Ints, coded: Table) -> Any:
+        if len(columns) == self.shape[1] and self.data.dtype == np.float64:
+            return coded.values
+        result = self._holey_copy()
+        result[:, np.take(positions, columns)] = coded.values.take(columns, axis=1)
+        return result
+
+    def blank(self, positions: list[int], cells: Mask) -> Any:
+        result = self._holey_copy()
+        rows, columns = np.nonzero(cells)
+        result[rows, np.asarray(positions, dtype=np.int64)[columns]] = np.nan
+        return result
+
+    def select(self, positions: list[int]) -> Any:
+        return self.data.take(positions, axis=1)
+
+    def take(self, rows: Ints) -> Any:
+        return self.data[rows]
+
+    def _holey_copy(self) -> Any:
+        return self.data.astype(self.data.dtype if self.data.dtype.kind in "fO" else np.float64)

@@ -1,0 +1,128 @@
+"""What the boundary needs from each kind of input."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from nanlearn.table.arrays import Floats, Ints, Mask
+from nanlearn.table.schema import Schema
+from nanlearn.table.table import Table
+
+NUMBER_TYPES = ("number", "integer")
+EPOCH = np.datetime64("1970-01-01", "us")
+DAY = np.timedelta64(1, "D")
+
+
+class Source(ABC):
+    """An array or a frame, seen column by column.
+
+    `types` has a word for each column's storage: number, integer, date, category, ordered, or
+    object where only the cells can tell. `names` is None where columns have only positions.
+    """
+
+    data: Any
+    names: list[str] | None
+    ignored: Sequence[str] = ()
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        """Rows and columns."""
+        return self.data.shape
+
+    @cached_property
+    def _factorized(self) -> dict[int, tuple[Ints, list[Any]]]:
+        return {}
+
+    def factorize(self, position: int) -> tuple[Ints, list[Any]]:
+        """A column as codes (-1 for a hole) into its distinct or declared values."""
+        if position not in self._factorized:  # Learning, encoding and filling all ask.
+            self._factorized[position] = self._factorize(position)
+        return self._factorized[position]
+
+    def decoded(
+        self, position: int, values: Floats, schema: Schema, column: int
+    ) -> tuple[Any, Any]:
+        """Encoded cells for this position, as `cells` and `picks`: they are `cells[picks]`.
+
+        Each level is among `cells` once, spelt as the column spells it: it may hold "3" where
+        training had 3, or an interval where the schema has its text.
+        """
+        if not schema.levels[column]:
+            return decode(values, schema, column), slice(None)
+        spelling = {schema.code_of(column, cell): cell for cell in self.factorize(position)[1]}
+        codes = values.astype(np.int64)
+        used = np.bincount(codes) > 0
+        cells = [spelling.get(c, schema.levels[column][c]) for c in used.nonzero()[0].tolist()]
+        return np.fromiter(cells, dtype=object), (used.cumsum() - 1)[codes]
+
+    def own_groups(self) -> Any:
+        """The column that says which rows belong together, if the input names one."""
+        return None
+
+    @property
+    @abstractmethod
+    def types(self) -> list[str]: ...
+
+    @abstractmethod
+    def numbers(self, positions: list[int]) -> Floats:
+        """Number columns as a matrix."""
+
+    @abstractmethod
+    def dates(self, position: int) -> Any:
+        """A date column as `datetime64` in UTC."""
+
+    @abstractmethod
+    def _factorize(self, position: int) -> tuple[Ints, list[Any]]: ...
+
+    @abstractmethod
+    def cells(self) -> Any:
+        """Every cell as a Python object, in rows: the quickest way into a tiny frame."""
+
+    @abstractmethod
+    def fill(self, positions: list[int], holes: Mask, filled: Table) -> Any:
+        """A copy whose `holes` come from `filled`, which holds the columns at `positions`.
+
+        The other cells of `filled` must be the source's own, as they were encoded.
+        """
+
+    @abstractmethod
+    def recode(self, positions: list[int], columns: Ints, coded: Table) -> Any:
+        """A copy with these `columns` of `coded`, as ordered categories, at their `positions`."""
+
+    @abstractmethod
+    def blank(self, positions: list[int], cells: Mask) -> Any:
+        """A copy with holes at `cells` of the columns at `positions`."""
+
+    @abstractmethod
+    def select(self, positions: list[int]) -> Any:
+        """These columns."""
+
+    @abstractmethod
+    def take(self, rows: Ints) -> Any:
+        """These rows."""
+
+
+def decode(values: Floats, schema: Schema, column: int) -> Any:
+    """Encoded cells without holes, as levels, dates or numbers."""
+    if schema.levels[column]:
+        return np.array(schema.levels[column], dtype=object)[values.astype(np.int64)]
+    if schema.kinds[column] == "date":
+        return EPOCH + np.rint(values * 86_400).astype("timedelta64[s]")
+    return values
+
+
+def dense_codes(codes: Any) -> tuple[Any, Ints]:
+    """Codes (-1 for a hole) renumbered without gaps, and a row that holds each."""
+    example = np.full(codes.max() + 2, -1)
+    example[codes] = np.arange(len(codes))
+    used = example[:-1] >= 0
+    places = np.append(used.cumsum(dtype=np.int32) - 1, np.int32(-1))
+    return places.take(codes), example[:-1][used]
+
+
+def cache_rows(width: int) -> int:
+    """How many rows of this width to turn between rows and columns at once, within the cache."""
+    return max(64, (1 << 15) // max(1, width))

@@ -1,0 +1,59 @@
+"""What pandas and polars frames share at the boundary: they are rebuilt column by column."""
+
+from abc import abstractmethod
+from typing import Any
+
+import numpy as np
+
+from nanlearn.runtime.threads import blocks
+from nanlearn.table.arrays import Floats, Ints, Mask
+from nanlearn.table.sources.base import NUMBER_TYPES, Source, cache_rows
+from nanlearn.table.table import Table
+
+
+def by_column(matrix: Any, columns: Any) -> Any:
+    """These columns of a matrix, each as a contiguous row."""
+    result = np.empty((len(columns), len(matrix)), dtype=matrix.dtype)
+    for rows in blocks(len(matrix), cache_rows(matrix.shape[1])):
+        result[:, rows] = matrix[rows].take(columns, axis=1).T
+    return result
+
+
+class FrameSource(Source):
+    """A frame. Its float64 columns, maybe thousands, are replaced as one block."""
+
+    @abstractmethod
+    def _is_float64(self, position: int) -> bool: ...
+
+    @abstractmethod
+    def _put(self, position: int, rows: Ints, cells: Any, picks: Any) -> Any:
+        """A column with `cells[picks]` at `rows`, in its own type wherever they fit it."""
+
+    @abstractmethod
+    def _ordered(self, codes: Any, levels: tuple[Any, ...]) -> Any:
+        """A column of ordered categories, with a hole for each code of -1."""
+
+    @abstractmethod
+    def _replace(self, columns: dict[int, Any], floats: list[int], block: Floats) -> Any:
+        """A copy with these columns, and with the rows of `block` at positions `floats`."""
+
+    def fill(self, positions: list[int], holes: Mask, filled: Table) -> Any:
+        holey, kinds = np.flatnonzero(holes.any(axis=0)).tolist(), filled.schema.kinds
+        floats = [j for j in holey if kinds[j] in NUMBER_TYPES and self._is_float64(positions[j])]
+        others = sorted(set(holey).difference(floats))
+        columns = {}
+        for j, marks in zip(others, by_column(holes, others), strict=True):
+            rows = marks.nonzero()[0]
+            fills = self.decoded(positions[j], filled.values[rows, j], filled.schema, j)
+            columns[positions[j]] = self._put(positions[j], rows, *fills)
+        at = [positions[j] for j in floats]
+        return self._replace(columns, at, by_column(filled.values, floats))
+
+    def recode(self, positions: list[int], columns: Ints, coded: Table) -> Any:
+        codes, levels = by_column(coded.values, columns), coded.schema.levels
+        codes = np.fmax(codes, -1, out=codes).astype(np.int32)
+        recoded = {
+            positions[j]: self._ordered(own, levels[j])
+            for j, own in zip(columns.tolist(), codes, strict=True)
+        }
+        return self._replace(recoded, [], np.empty((0, len(coded))))

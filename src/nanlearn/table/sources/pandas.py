@@ -1,0 +1,156 @@
+"""pandas frames at the boundary."""
+
+from contextlib import suppress
+from functools import cached_property, lru_cache
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from pandas.api.types import is_object_dtype
+
+from nanlearn.errors import InputError
+from nanlearn.table.arrays import Floats, Ints, Mask
+from nanlearn.table.sources.array import factorize_cells
+from nanlearn.table.sources.frame import FrameSource, by_column
+
+_STORAGE = {"f": "number", "i": "integer", "u": "integer", "M": "date"}
+
+
+def _storage(dtype: Any) -> str:
+    if isinstance(dtype, pd.CategoricalDtype):
+        return "ordered" if dtype.ordered else "category"
+    if dtype.kind == "c":
+        raise InputError("Complex data not supported.")
+    return _STORAGE.get(dtype.kind, "object")
+
+
+@lru_cache(1 << 16)
+def _ordered_dtype(levels: tuple[str, ...]) -> pd.CategoricalDtype:
+    return pd.CategoricalDtype(list(levels), ordered=True)
+
+
+def _put_levels(array: pd.Categorical, rows: Ints, cells: Any, picks: Any) -> pd.Categorical:
+    places = {level: code for code, level in enumerate(array.categories.tolist())}
+    if new := [cell for cell in dict.fromkeys(cells.tolist()) if cell not in places]:
+        array = array.add_categories(new)
+        places |= dict(zip(new, range(len(places), len(places) + len(new)), strict=True))
+    codes = array.codes.copy()
+    codes[rows] = np.array([places[cell] for cell in cells.tolist()])[picks]
+    return pd.Categorical.from_codes(codes, dtype=array.dtype, validate=False)
+
+
+def _put_cells(column: pd.Series, rows: Ints, cells: Any) -> Any:
+    dtype, array = column.dtype, column.array.copy()
+    if dtype.kind == "M" and cells.dtype.kind == "M" and column.dt.tz is not None:
+        cells = pd.DatetimeIndex(cells, tz="UTC")
+    elif dtype.kind in "fiu" and cells.dtype == object:
+        with suppress(ValueError):
+            retyped = len(rows) == len(column) and type(cells[0]) in (bool, str)
+            cells = cells if retyped else cells.astype(float)
+    if dtype.kind == "f" and cells.dtype.kind == "f":
+        cells = cells.astype(getattr(dtype, "numpy_dtype", dtype))
+    elif dtype.kind in "iu" and cells.dtype.kind == "f":
+        cells = np.rint(cells)
+    elif dtype.kind in "fiu":  # An empty column is typed as numbers, whatever it is meant to hold.
+        array = column.to_numpy(dtype=object, copy=True)
+    try:
+        array[rows] = cells
+    except (TypeError, ValueError, OverflowError):
+        array = column.to_numpy(dtype=object, copy=True)
+        array[rows] = cells
+    return array
+
+
+class PandasSource(FrameSource):
+    """A pandas frame.
+
+    As `read_table` sets them, `attrs["ignored_columns"]` names columns that models leave out, and
+    `attrs["group_column"]` an identifier that repeats.
+    """
+
+    def __init__(self, data: pd.DataFrame) -> None:
+        self.data = data
+        self.names = [str(name) for name in data.columns.tolist()]
+        self.ignored = data.attrs.get("ignored_columns", ())
+
+    def own_groups(self) -> Any:
+        name = self.data.attrs.get("group_column")
+        return None if name is None else self.data.get(name)
+
+    @cached_property
+    def _dtypes(self) -> list[Any]:
+        return self.data.dtypes.tolist()
+
+    @cached_property
+    def types(self) -> list[str]:
+        return [_storage(dtype) for dtype in self._dtypes]
+
+    def numbers(self, positions: list[int]) -> Floats:
+        whole = positions == list(range(self.shape[1]))
+        frame = self.data if whole else self.select(positions)
+        if all(isinstance(self._dtypes[position], np.dtype) for position in positions):
+            return frame.to_numpy(dtype=np.float64)
+        return frame.to_numpy(dtype=np.float64, na_value=np.nan)
+
+    def dates(self, position: int) -> Any:
+        moments = pd.to_datetime(self.data.iloc[:, position], utc=True)
+        return moments.dt.tz_localize(None).to_numpy("datetime64[us]")
+
+    def _factorize(self, position: int) -> tuple[Ints, list[Any]]:
+        column = self.data.iloc[:, position]
+        if isinstance(column.dtype, pd.CategoricalDtype):
+            return column.array.codes, column.dtype.categories.tolist()
+        return factorize_cells(column)
+
+    def cells(self) -> Any:
+        return self.data.to_numpy(dtype=object).tolist()
+
+    def _put(self, position: int, rows: Ints, cells: Any, picks: Any) -> Any:
+        column = self.data.iloc[:, position]
+        if isinstance(column.dtype, pd.CategoricalDtype):
+            return _put_levels(column.array, rows, cells, picks)
+        return _put_cells(column, rows, cells[picks])
+
+    def _ordered(self, codes: Any, levels: tuple[Any, ...]) -> Any:
+        return pd.Categorical.from_codes(codes, dtype=_ordered_dtype(levels), validate=False)
+
+    def blank(self, positions: list[int], cells: Mask) -> Any:
+        floats = [j for j, position in enumerate(positions) if self._is_float64(position)]
+        at = [positions[j] for j in floats]
+        columns = {}
+        for j, position in enumerate(positions):
+            if not self._is_float64(position) and cells[:, j].any():
+                column = self.data.iloc[:, position]
+                column = column.convert_dtypes() if column.dtype.kind in "iub" else column
+                columns[position] = column.mask(cells[:, j]).array
+        block = np.where(by_column(cells, floats), np.nan, self.numbers(at).T)
+        return self._replace(columns, at, block)
+
+    def select(self, positions: list[int]) -> Any:
+        return self.data.take(positions, axis=1)
+
+    def take(self, rows: Ints) -> Any:
+        return self.data.take(rows)
+
+    def _is_float64(self, position: int) -> bool:
+        return isinstance(self._dtypes[position], np.dtypes.Float64DType)
+
+    def _replace(self, columns: dict[int, Any], floats: list[int], block: Floats) -> Any:
+        kept = sorted(set(range(self.shape[1])).difference(columns, floats))
+        # As bare arrays, pandas would guess a type for objects.
+        typed = {
+            at: pd.Series(cells, dtype=object) if is_object_dtype(cells) else cells
+            for at, cells in columns.items()
+        }
+        pieces = [self.select(kept).reset_index(drop=True)] if kept else []
+        pieces += [pd.DataFrame(typed, copy=False)] if typed else []
+        pieces += [pd.DataFrame(block.T, copy=False)] if floats else []
+        result = pd.concat(pieces, axis=1, ignore_index=True) if pieces[1:] else pieces[0]
+        if (order := [*kept, *columns, *floats]) != sorted(order):
+            result = result.take(np.argsort(order), axis=1)
+        result.index, result.columns, result.attrs = (
+            self.data.index,
+            self.data.columns,
+            self.data.attrs,
+        )
+        return result

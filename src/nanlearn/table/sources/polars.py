@@ -1,0 +1,137 @@
+"""polars frames at the boundary. Both null and NaN are holes."""
+
+from functools import cached_property, lru_cache
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from nanlearn.errors import InputError
+from nanlearn.table.arrays import Floats, Ints, Mask
+from nanlearn.table.sources.base import dense_codes
+from nanlearn.table.sources.frame import FrameSource
+
+# What polars makes of an empty column, whatever it is meant to hold.
+_GUESSED = (pl.Null, pl.Float64, pl.String)
+
+
+def _storage(dtype: Any) -> str:
+    if dtype.is_numeric():
+        return "integer" if dtype.is_integer() else "number"
+    if isinstance(dtype, pl.Enum):
+        return "ordered"
+    return "date" if isinstance(dtype, pl.Date | pl.Datetime) else "object"
+
+
+@lru_cache(1 << 16)
+def _labels(levels: tuple[str, ...]) -> pl.Series:
+    """The levels as an `Enum`, after a null."""
+    return pl.Series([None, *levels], dtype=pl.Enum(levels))
+
+
+def _codes(column: pl.Series) -> Any:
+    """The codes under a category, with -1 for null. NumPy is given nulls as NaN."""
+    codes = column.to_physical().to_numpy()
+    return (np.fmax(codes, -1) if column.null_count() else codes).astype(np.int32)
+
+
+class PolarsSource(FrameSource):
+    """A polars frame. An `Enum` is an ordered category."""
+
+    names: list[str]
+
+    def __init__(self, data: pl.DataFrame) -> None:
+        self.data = data
+        self.names = data.columns
+
+    @cached_property
+    def _columns(self) -> list[pl.Series]:
+        return self.data.get_columns()
+
+    @cached_property
+    def _dtypes(self) -> list[Any]:
+        return self.data.dtypes
+
+    @cached_property
+    def types(self) -> list[str]:
+        return [_storage(dtype) for dtype in self._dtypes]
+
+    def numbers(self, positions: list[int]) -> Floats:
+        whole = positions == list(range(self.shape[1]))
+        frame = self.data if whole else self.select(positions)
+        if not all(map(self._is_float64, positions)):
+            frame = frame.cast(pl.Float64)
+        return frame.to_numpy(order="c").reshape(self.shape[0], len(positions))
+
+    def dates(self, position: int) -> Any:
+        return self._columns[position].to_numpy().astype("datetime64[us]")
+
+    def _factorize(self, position: int) -> tuple[Ints, list[Any]]:
+        column = self._columns[position]
+        if isinstance(column.dtype, pl.Enum):
+            return _codes(column), column.dtype.categories.to_list()
+        if column.null_count() == len(column):
+            return np.full(len(column), -1), []
+        if column.dtype == pl.Object:
+            raise InputError(f"Column {column.name!r} holds Python objects. Cast it, or drop it.")
+        if column.dtype == pl.Categorical:
+            codes, rows = dense_codes(_codes(column))
+            return codes, column[rows].to_list()
+        column = column.fill_nan(None) if column.dtype.is_float() else column
+        distinct = column.unique().drop_nulls()
+        if column.dtype == pl.String:
+            return _codes(column.cast(pl.Enum(distinct))), distinct.to_list()
+        codes = column.replace_strict(distinct, pl.Series(range(len(distinct))), default=None)
+        return _codes(codes), distinct.to_list()
+
+    def cells(self) -> Any:
+        return self.data.rows()
+
+    def _is_float64(self, position: int) -> bool:
+        return isinstance(self._dtypes[position], pl.Float64)
+
+    def _put(self, position: int, rows: Ints, cells: Any, picks: Any) -> pl.Series:
+        column = self._columns[position]
+        dtype, emptied = column.dtype, len(rows) == len(column)
+        if dtype.is_integer() and cells.dtype.kind == "f":
+            cells = np.rint(cells)
+        fills = pl.Series(cells.tolist() if cells.dtype == object else cells, strict=False)
+        if isinstance(dtype, pl.Enum):
+            fills = fills.cast(pl.String)
+            dtype = pl.Enum(list(dict.fromkeys([*dtype.categories, *fills.unique().sort()])))
+        elif (
+            emptied and dtype in _GUESSED and not (dtype.is_numeric() and fills.dtype.is_numeric())
+        ):
+            return fills[picks].alias(column.name)
+        cast = fills.cast(dtype, strict=False)
+        if cast.null_count():
+            dtype, cast = fills.dtype, fills
+        order = np.arange(len(column))
+        order[rows] = np.arange(len(column), len(column) + len(cast))[picks]
+        both = pl.concat([column.cast(dtype), cast.alias(column.name)], rechunk=True)
+        return both.gather(order)
+
+    def _ordered(self, codes: Any, levels: tuple[Any, ...]) -> Any:
+        return _labels(levels).gather((codes + 1).view(np.uint32))
+
+    def blank(self, positions: list[int], cells: Mask) -> Any:
+        rows = pl.Series(np.arange(self.shape[0]))
+        columns = {
+            position: self._columns[position].gather(rows.set(pl.Series(hidden), None))
+            for position, hidden in zip(positions, cells.T, strict=True)
+        }
+        return self._replace(columns, [], np.empty((0, len(rows))))
+
+    def select(self, positions: list[int]) -> Any:
+        return pl.DataFrame({self.names[at]: self._columns[at] for at in positions})
+
+    def take(self, rows: Ints) -> Any:
+        return self.data[rows]
+
+    def _replace(self, columns: dict[int, Any], floats: list[int], block: Floats) -> Any:
+        cells, rows = pl.Series(block.ravel()), block.shape[1]  # Slices cost less than new series.
+        for k, at in enumerate(floats):
+            columns[at] = cells.slice(k * rows, rows)
+        return pl.DataFrame(
+            {name: columns.get(at, self._columns[at]) for at, name in enumerate(self.names)}
+        )

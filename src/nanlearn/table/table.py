@@ -1,0 +1,77 @@
+"""The encoded table that algorithms work on."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from nanlearn.table.arrays import Floats, Ints
+from nanlearn.table.rows import Rows
+from nanlearn.table.schema import Schema
+from nanlearn.table.summary import Summary
+
+
+class Bounds(NamedTuple):
+    """The range in which each missing cell is known to lie, as one below a detection limit does.
+
+    Both have the table's shape, and are infinite where nothing is known.
+    """
+
+    low: Floats
+    high: Floats
+
+    def at(self, cells: Any) -> "Bounds":
+        """The bounds of the cells that this index chooses."""
+        return Bounds(self.low[cells], self.high[cells])
+
+
+@dataclass(frozen=True, eq=False, init=False)
+class Table:
+    """Rows as a C-ordered float matrix: NaN for a hole, codes for categories, days for dates.
+
+    Every estimator takes a `Table` in place of a frame and then converts nothing, which is how
+    a composite drives its steps. The weights and groups in `rows` go wherever the cells go.
+    `values` may be the user's own array: never write to it.
+    """
+
+    values: Floats
+    schema: Schema
+    rows: Rows
+    bounds: Bounds | None
+
+    def __init__(
+        self, values: Floats, schema: Schema, rows: Rows | None = None, bounds: Bounds | None = None
+    ) -> None:
+        rows = Rows(len(values)) if rows is None else rows
+        if len(rows) != len(values):
+            raise ValueError(f"{len(values)} rows of cells cannot be those of {len(rows)} rows")
+        vars(self).update(values=values, schema=schema, rows=rows, bounds=bounds)
+
+    def __len__(self) -> int:
+        return len(self.values)
+
+    @cached_property
+    def summary(self) -> Summary:
+        """Each column's statistics. Its arrays are shared: never write to them."""
+        return Summary.of(self.values, self.schema.n_levels)
+
+    def take(self, chosen: Any) -> "Table":
+        """These rows."""
+        values = np.ascontiguousarray(self.values[chosen])
+        bounds = self.bounds and self.bounds.at(chosen)
+        return Table(values, self.schema, self.rows.take(chosen), bounds)
+
+    def select(self, columns: Ints) -> "Table":
+        """These columns."""
+        values = self.values.take(columns, axis=1)
+        bounds = self.bounds and self.bounds.at(np.s_[:, columns])
+        return Table(values, self.schema.select(columns), self.rows, bounds)
+
+    def with_values(self, values: Floats) -> "Table":
+        """The same rows and columns, with other cells."""
+        return replace(self, values=np.ascontiguousarray(values, dtype=np.float64))
+
+    def with_rows(self, rows: Rows) -> "Table":
+        """The same cells, with other weights and groups."""
+        return self if rows is self.rows else replace(self, rows=rows)

@@ -1,0 +1,50 @@
+"""Checking what users give for each row: labels, weights and groups."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from sklearn.utils.validation import column_or_1d
+
+from nanlearn.errors import InputError
+from nanlearn.table.arrays import Ints
+from nanlearn.table.rows import Rows
+from nanlearn.table.sources.array import factorize_cells
+
+
+def as_vector(values: Any, name: str, rows: int, warn_column: bool = False) -> Any:
+    """One value a row, as something that pandas can factorize without losing its type."""
+    if getattr(values, "ndim", None) == 1 and hasattr(values, "iloc"):
+        vector = values
+    else:
+        vector = np.asarray(values)
+        if vector.dtype.kind in "US" and isinstance(values, list | tuple):
+            vector = np.array(values, dtype=object)  # Or NaN would become the word "nan".
+        if hasattr(values, "null_count") and vector.ndim == 1 and values.null_count():
+            vector = np.array(values.to_list(), dtype=object)  # Or integers would become floats.
+        if vector.ndim == 2 and vector.shape[1] == 1:
+            vector = column_or_1d(vector, warn=warn_column)
+    if vector.shape != (rows,):
+        raise InputError(
+            f"{name} should be a 1d array with a value for each of the {rows} rows, "
+            f"but has shape {vector.shape}."
+        )
+    return vector
+
+
+def encode_groups(groups: Any, rows: int) -> Ints:
+    """A code for each group. A row without a group is a group of its own."""
+    codes, distinct = factorize_cells(as_vector(groups, "groups", rows))
+    return np.where(codes < 0, len(distinct) + np.cumsum(codes < 0) - 1, codes)
+
+
+def describe_rows(rows: Rows, groups: Any = None, sample_weight: Any = None) -> Rows:
+    """These rows, with whichever of groups and weights the user gave."""
+    if groups is not None:
+        rows = replace(rows, groups=encode_groups(groups, len(rows)))
+    if sample_weight is not None:
+        weights = np.array(as_vector(sample_weight, "sample_weight", len(rows)), dtype=np.float64)
+        if not (np.isfinite(weights).all() and weights.min() >= 0 and weights.any()):
+            raise InputError("sample_weight must be finite, not negative, and not all zero.")
+        rows = replace(rows, weights=weights)
+    return rows

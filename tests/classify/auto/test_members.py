@@ -1,0 +1,144 @@
+"""The pieces of AutoClassifier, each against a plain or an outside answer."""
+
+import numpy as np
+import pytest
+from scipy.special import log_softmax
+from sklearn.linear_model import LogisticRegression
+
+from nanlearn.classify.auto.level_effects import LevelEffects
+from nanlearn.classify.auto.screening import Squash, screen
+from nanlearn.classify.auto.search import choose_step
+from nanlearn.classify.auto.stacking import learn_weights
+from nanlearn.engines.labelled import Labelled
+from nanlearn.engines.linear import ridge
+from nanlearn.engines.linear.softmax import log_proba
+from nanlearn.engines.trees.extra import grow_extra_trees
+from nanlearn.engines.trees.tree_sum import TreeSum
+from nanlearn.errors import ModelFileError
+from nanlearn.table.rows import Rows
+from nanlearn.table.target import Target
+from tests.samples import correlated
+
+
+def target_of(codes, **extra):
+    target = Target(np.asarray(codes, dtype=np.int64), np.arange(max(codes) + 1))
+    return Labelled(Rows(len(target), **extra), target)
+
+
+def descend(nodes, root, row):
+    """The nodes that a row passes: the plain twin of `TreeSum`."""
+    path = [root]
+    while nodes.children[at := path[-1], 0] != at:
+        cell = row[nodes.column[at]]
+        side = nodes.hole_side[at] if np.isnan(cell) else cell > nodes.threshold[at]
+        path.append(nodes.children[at, int(side)])
+    return path
+
+
+@pytest.fixture(scope="module")
+def forest():
+    full, _, y = correlated(rows=70)
+    rows, rng = full.astype(np.float32), np.random.default_rng(0)
+    target = target_of(y + (full[:, 1] > 1), weights=np.resize([0.5, 1.5], 70))
+    return rows, target, *grow_extra_trees(rows, target, 3, 2, 2, rng)
+
+
+def test_extra_trees_count_their_rows_and_their_gains(forest):
+    rows, target, nodes, gains = forest
+    counts = np.zeros(nodes.value.shape)
+    for root in TreeSum.of(nodes, 6, 3).roots:
+        for row, code, weight in zip(rows, target.codes, target.weights, strict=True):
+            counts[descend(nodes, root, row), code] += weight
+    np.testing.assert_allclose(nodes.value, counts)
+    leaves = nodes.leaves()
+    assert (np.count_nonzero(counts[leaves], axis=1) == 1).all()
+    purity = (counts**2).sum(axis=1) / counts.sum(axis=1)
+    falls = purity[nodes.children].sum(axis=1) - purity
+    np.testing.assert_allclose(gains, np.bincount(nodes.column[~leaves], falls[~leaves], 6))
+
+
+def test_a_pruned_walk_stops_at_the_first_small_node(forest):
+    nodes = forest[2]
+    nodes = nodes._replace(hole_side=np.arange(len(nodes.column)) % 2 == 0)
+    rows, large = correlated(rows=70, seed=1)[1].astype(np.float32), nodes.value.sum(axis=1) >= 9
+    expected = np.zeros((70, 3))
+    for root in TreeSum.of(nodes, 6, 3).roots:
+        for i, row in enumerate(rows):
+            path = descend(nodes, root, row)
+            expected[i] += nodes.value[next((at for at in path if not large[at]), path[-1])]
+    np.testing.assert_allclose(TreeSum.of(nodes.pruned(large), 6, 3)(rows), expected)
+
+
+def test_trees_with_a_loop_are_refused(forest):
+    trees = TreeSum.of(forest[2], 6, 3)
+    trees.check()
+    trees.children[1] = 0
+    with pytest.raises(ModelFileError):
+        trees.check()
+
+
+@pytest.mark.parametrize(("n_classes", "rows"), [(2, 300), (3, 300), (2, 20)])
+def test_ridge_path_agrees_with_scikit_learn(n_classes, rows, monkeypatch):
+    monkeypatch.setattr(ridge, "_SOLVER", {"ftol": 1e-9})
+    monkeypatch.setattr(ridge, "_INTERCEPT_PENALTY", 1e-9)
+    X, _, y = correlated(rows=rows)
+    y, weights = y + (n_classes > 2) * (X[:, 1] > 0), np.resize([0.5, 1.5], rows)
+    path = ridge.ridge_path(X.astype(np.float32), target_of(y, weights=weights), [10, 1])
+    for penalty, (coefficients, intercepts) in zip([10, 1], path, strict=True):
+        theirs = LogisticRegression(C=1 / penalty, tol=1e-8).fit(X, y, weights).predict_proba(X)
+        ours = np.exp(log_proba(X @ coefficients + intercepts))
+        np.testing.assert_allclose(ours, theirs, atol=2e-3)
+
+
+def test_weights_find_the_right_member_and_correct_its_confidence():
+    rng = np.random.default_rng(0)
+    truth, noise = log_softmax(2 * rng.normal(size=(2, 6000, 2)), axis=2)
+    codes = (rng.random(6000) < np.exp(truth[:, 1])).astype(int)
+    members, prior = np.array([2 * truth, noise]), np.log([0.5, 0.5])
+    weights, offsets, variance = learn_weights(members, prior, codes, np.ones(6000))
+    np.testing.assert_allclose([*weights, *offsets], [0.5, 0, 0, 0], atol=0.05)
+    assert variance == pytest.approx(8, rel=0.15)
+    few, _, _ = learn_weights(members[:, :2], prior, codes[:2], np.ones(2))
+    np.testing.assert_allclose(few, 0.5, atol=0.15)
+
+
+def test_a_judge_ignores_steps_after_its_path_has_ended():
+    assert choose_step(np.array([90.0, 60, 40]), 100) == (2, False)
+    assert choose_step(np.array([90.0, 40, 60, 1]), 100) == (1, True)
+    assert choose_step(np.array([90.0, 40, 40, 40, 1]), 100) == (2, True)
+
+
+def test_a_sample_keeps_rare_rows_and_weighs_them_back():
+    target = target_of(np.arange(50_000) < 30)
+    rows, sampled = target.sample(2000, np.random.default_rng(0))
+    assert len(rows) == pytest.approx(2000, rel=0.1)
+    totals = np.bincount(sampled.codes, sampled.rows.weights)
+    np.testing.assert_allclose(totals, [49_970, 30], rtol=0.1)
+
+
+def test_screening_finds_a_number_a_category_and_a_hole():
+    rng = np.random.default_rng(0)
+    values, y = rng.normal(size=(100, 300)), np.arange(100) % 2
+    n_levels = np.zeros(300, dtype=np.int64)
+    values[:, 5] += 2 * y
+    values[0, 5] = 1e9
+    values[:, 6], n_levels[6] = np.where(y, 1, 2 * rng.integers(2, size=100)), 3
+    values[y == 1, 7] = np.nan
+    values[:, 8], n_levels[8] = np.arange(100), 100
+    assert screen(values, n_levels, target_of(y), 3).tolist() == [5, 6, 7]
+
+
+def test_squashing_keeps_order_and_holes_and_leaves_codes_alone():
+    values = np.column_stack([[0.0] * 15 + [1, 2, 1e5, 1e6, np.nan], np.arange(20) % 3])
+    squashed = Squash.learn(values, np.array([True, False]))(values)
+    assert squashed[16, 0] < squashed[17, 0] < squashed[18, 0] < 4
+    assert np.isnan(squashed[19, 0])
+    np.testing.assert_array_equal(squashed[:, 1], values[:, 1])
+
+
+def test_a_rows_level_effect_never_comes_from_its_own_group():
+    level = np.arange(120) // 4
+    target, codes = target_of(level % 2, groups=level), level[:, None].astype(float)
+    effects, crossed = LevelEffects.learn(codes, np.array([0]), np.array([30]), target, 0)
+    assert not crossed.any()
+    assert abs(np.corrcoef(effects(codes)[:, 0], target.codes)[0, 1]) > 0.99

@@ -1,0 +1,104 @@
+"""The default imputer: its blend, and the honesty of the errors that it reports."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.optimize import minimize
+from sklearn.datasets import load_breast_cancer, load_iris
+from sklearn.impute import KNNImputer
+
+import nanlearn
+from benchmarks.harness import hidden_rmse, synthetic
+from nanlearn import AutoImputer, registry
+from nanlearn.errors import DataWarning
+from nanlearn.impute.auto.weights import PRIOR_ROWS, least_squares_blend
+from nanlearn.persistence.state import StateWriter
+from tests.samples import correlated, patients
+
+
+def test_blend_weights_solve_their_quadratic_programme():
+    errors = np.random.default_rng(0).normal(size=(5, 60)) * np.arange(1, 6)[:, None]
+    errors[3:] += 3 * errors[0]
+    products, prior = errors @ errors.T, np.full(5, 0.2)
+    exact = minimize(
+        lambda w: (w @ products @ w + PRIOR_ROWS * np.square(w - prior).sum()) / 100,
+        prior,
+        bounds=[(0, 1)] * 5,
+        constraints={"type": "eq", "fun": lambda w: w.sum() - 1},
+        tol=1e-12,
+    )
+    assert np.allclose(least_squares_blend(products[None], prior)[0], exact.x, atol=1e-4)
+
+
+def test_it_beats_its_own_ingredients():
+    full, holey, _ = synthetic(500, 8)
+    auto, *others = (
+        hidden_rmse(full, holey, kind(random_state=0).fit_transform(holey))
+        for kind in (AutoImputer, nanlearn.ForestImputer, nanlearn.MixtureImputer)
+    )
+    assert auto < 1.01 * min(others)
+
+
+@pytest.mark.parametrize("load", [load_iris, load_breast_cancer])
+@pytest.mark.parametrize("name", ["auto", "cart", "forest", "em", "mixture", "clustpro"])
+def test_every_method_here_beats_the_mean(load, name):
+    full = load().data[::2, :12]
+    holey = nanlearn.ampute(full, 0.2, random_state=0)
+    filled = registry.find(name, "impute").build().fit_transform(holey)
+    means = np.where(np.isnan(holey), np.nanmean(holey, axis=0), holey)
+    assert hidden_rmse(full, holey, filled) < 0.85 * hidden_rmse(full, holey, means)
+
+
+def test_expected_errors_are_those_of_new_rows():
+    imputer = AutoImputer(random_state=0).fit(patients(rows=600)[0])
+    truth = patients(rows=1500, holes=0, seed=1)[0]
+    holey = patients(rows=1500, seed=1)[0]
+    for name in ("income", "ratio", "smoker", "site"):
+        filled = imputer.transform(holey.assign(**{name: np.nan}))[name]
+        if truth[name].dtype.kind == "f":
+            error, baseline = np.sqrt(np.mean((filled - truth[name]) ** 2)), truth[name].std()
+        else:
+            error = np.mean(filled.astype(str) != truth[name].astype(str))
+            baseline = 1 - truth[name].value_counts(normalize=True).max()
+        assert imputer.expected_error_[name] == pytest.approx(error, rel=0.2)
+        assert imputer.baseline_error_[name] == pytest.approx(baseline, rel=0.15)
+
+
+def test_on_pure_noise_it_claims_nothing_and_does_no_harm():
+    full = np.random.default_rng(0).normal(size=(150, 15))
+    holey = nanlearn.ampute(full, 0.2, random_state=0)
+    imputer = AutoImputer(random_state=0)
+    filled = imputer.fit_transform(holey)
+    claims = [imputer.expected_error_[k] / v for k, v in imputer.baseline_error_.items()]
+    assert np.mean(claims) > 0.98
+    assert hidden_rmse(full, holey, filled) < 1.02 * hidden_rmse(full, holey, np.nan_to_num(holey))
+
+
+def test_constant_and_empty_columns_have_errors_too():
+    frame = pd.DataFrame(correlated(rows=30, columns=2)[1]).add_prefix("x").assign(c=1, e=np.nan)
+    with pytest.warns(DataWarning):
+        errors = AutoImputer(8).fit(frame).expected_error_
+    assert list(errors) == ["x0", "x1", "c", "e"]
+    assert errors["c"] == 0
+    assert np.isnan(errors["e"])
+
+
+@pytest.mark.parametrize("columns", [90, 2600])
+def test_wide_tables_are_filled_better_than_by_neighbours_and_saved(columns, tmp_path):
+    full, holey, _ = correlated(rows=45, columns=columns)
+    imputer = AutoImputer(8, random_state=0)
+    filled = imputer.fit_transform(holey)
+    peer = KNNImputer().fit_transform(holey)
+    assert hidden_rmse(full, holey, filled) < hidden_rmse(full, holey, peer)
+    nanlearn.save(imputer, tmp_path / "model")
+    assert np.allclose(nanlearn.load(tmp_path / "model").transform(holey[:2]), filled[:2])
+
+
+def test_no_training_cell_but_the_extremes_is_kept():
+    holey = correlated(rows=200)[1]
+    writer = StateWriter()
+    imputer = AutoImputer(8, random_state=0).fit(holey)
+    writer.describe(imputer)
+    kept = np.concatenate([array.ravel() for array in writer.arrays if array.dtype.kind == "f"])
+    for cells in (holey, imputer.design_.expand(holey)):
+        assert np.isin(cells, kept).sum() <= 2 * holey.shape[1]
