@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 from typer.testing import CliRunner
 
-from docs.make_reference import PAGE, reference
+from docs.make_reference import PAGE, generated, reference
 from nanlearn.cli.main import app
 
 ROOT = Path(__file__).parent.parent
@@ -50,3 +50,8 @@ def test_the_reference_is_current():
     current, written = reference(), PAGE.read_text("utf-8")
     assert words(current) == words(written), "run: make reference"
     assert current.partition("## Functions")[2] == written.partition("## Functions")[2]
+
+
+def test_the_type_stubs_are_current():
+    stubs = {path: text for path, text in generated().items() if path.suffix == ".pyi"}
+    assert {path: path.read_text("utf-8") for path in stubs} == stubs, "run: make reference"

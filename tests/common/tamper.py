@@ -5,7 +5,9 @@ ones would read out of bounds.
 """
 
 import io
+import linecache
 import sys
+import traceback
 import warnings
 import zipfile
 from pathlib import Path
@@ -29,14 +31,11 @@ def changes(array):
 
 
 def escaped_from_kernel(error):
+    """Whether an IndexError was raised by a function that would have been compiled."""
     error = error.__cause__ or error
-    frame = error.__traceback__
-    while frame.tb_next:
-        frame = frame.tb_next
-    return (
-        isinstance(error, IndexError)
-        and "@kernel" in Path(frame.tb_frame.f_code.co_filename).read_text()
-    )
+    *_, (frame, _) = traceback.walk_tb(error.__traceback__)
+    first_line = linecache.getline(frame.f_code.co_filename, frame.f_code.co_firstlineno)
+    return isinstance(error, IndexError) and first_line.strip() in ("@kernel", "@vector_kernel")
 
 
 def tamper(path, rows):
@@ -58,7 +57,7 @@ def tamper(path, rows):
                     print(f"{path.stem} {name} {change}: {error!r}")
 
 
-if __name__ == "__main__":
+def main():
     warnings.simplefilter("ignore")
     for argument in sys.argv[1:]:
         tamper(Path(argument), patients(rows=2, holes=0.4, seed=3)[0])

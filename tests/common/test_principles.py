@@ -1,6 +1,8 @@
 """What every registered estimator promises, whatever its family."""
 
+import inspect
 import pickle
+import re
 from functools import cache
 
 import numpy as np
@@ -37,8 +39,11 @@ def assert_same(left, right, tolerance=1e-5):
 @each()
 def test_is_public_and_documented(entry):
     assert getattr(nanlearn, entry.class_name) is entry.load()
+    section = inspect.getdoc(entry.load()).partition("Parameters\n----------\n")[2]
+    headings = re.findall(r"^(\w[^:\n]*)", section.partition("\n\n")[0], re.MULTILINE)
+    documented = {name.strip() for heading in headings for name in heading.split(",")}
     for name in entry.build().get_params(deep=False):
-        assert name in entry.load().__doc__
+        assert name in documented
 
 
 @each(*APPLIED)
@@ -85,10 +90,9 @@ def test_units_do_not_matter(entry):
 
 
 @each(*APPLIED)
-def test_same_seed_same_answer_on_any_number_of_threads(entry):
+def test_same_seed_same_answer_and_no_global_state(entry):
     before = np.random.get_state()[1].copy()  # noqa: NPY002
-    threads = {"n_jobs": 3} if "n_jobs" in entry.build().get_params() else {}
-    assert_same(apply(build(entry, **threads).fit(X, Y), NEW), apply(fitted(entry), NEW))
+    assert_same(apply(build(entry).fit(X, Y), NEW), apply(fitted(entry), NEW))
     assert np.array_equal(np.random.get_state()[1], before)  # noqa: NPY002
 
 

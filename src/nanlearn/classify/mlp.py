@@ -1,6 +1,5 @@
 """The multilayer perceptron."""
 
-import warnings
 from typing import Any, ClassVar
 
 import numpy as np
@@ -12,6 +11,7 @@ from nanlearn.classify.base import WeightedClassifier
 from nanlearn.classify.base.standard import StandardClassifier
 from nanlearn.engines.linear.softmax import log_proba
 from nanlearn.runtime.pools import one_blas_thread
+from nanlearn.runtime.warning_filters import filtered
 from nanlearn.table.arrays import Floats
 from nanlearn.table.rows import Rows
 from nanlearn.table.settings import Rule, draw_seed, number, one_of, whole
@@ -24,6 +24,7 @@ _ACTIVATIONS: dict[str, Any] = {
     "identity": np.asarray,
 }
 _INTERRUPTED = "Training interrupted"
+_UNCONVERGED = "Stochastic Optimizer|lbfgs"
 _LAYERS = Rule(
     lambda sizes: isinstance(sizes, list | tuple) and all(map(whole(1).accepts, sizes)),
     "a list of them",
@@ -105,11 +106,12 @@ class MLPClassifier(StandardClassifier, WeightedClassifier):
     def _fit_design(self, design: Floats, rows: Rows, target: Target) -> None:
         seed = draw_seed(self.random_state)
         model = neural_network.MLPClassifier(random_state=seed, **self._settings())
-        with warnings.catch_warnings():
+        with (
             # On a small table the limit on passes is what stops the network from overfitting.
-            warnings.simplefilter("ignore", ConvergenceWarning)
+            filtered("ignore", _UNCONVERGED, ConvergenceWarning),
             # scikit-learn answers Ctrl-C with this warning and a half-trained model.
-            warnings.filterwarnings("error", _INTERRUPTED)
+            filtered("error", _INTERRUPTED),
+        ):
             try:
                 model.fit(design, target.codes, rows.weights)
             except UserWarning as warning:

@@ -3,7 +3,6 @@
 import base64
 import io
 import re
-import warnings
 from functools import cache
 from itertools import groupby
 from typing import Any
@@ -13,6 +12,7 @@ from markupsafe import Markup
 
 from nanlearn.report.summary import PAGE_ROWS, Block, Grid, Plot, Report
 from nanlearn.report.text import printable, shorten
+from nanlearn.runtime.warning_filters import filtered
 
 _RANDOM_ID = re.compile(rb'(?<=["#])(?:p|m|h|image|C[0-9a-f_]+_)[0-9a-f]{10}(?=[")])')
 
@@ -20,8 +20,8 @@ _RANDOM_ID = re.compile(rb'(?<=["#])(?:p|m|h|image|C[0-9a-f_]+_)[0-9a-f]{10}(?=[
 def _picture(plot: Plot) -> str:
     """The plot as the address of an image, in which browsers run nothing."""
     drawn = io.BytesIO()
-    with warnings.catch_warnings():  # `label` has said it once; Matplotlib would for each letter.
-        warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
+    # `label` has said it once; Matplotlib would for each letter.
+    with filtered("ignore", "Glyph .* missing|Matplotlib currently does not support"):
         plot.figure().savefig(drawn, format="svg", metadata={"Date": None, "Creator": None})
     # Matplotlib's element names are random. Counted instead, one result always gives one page.
     ids: dict[bytes, int] = {}

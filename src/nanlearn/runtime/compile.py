@@ -1,7 +1,9 @@
 """The one way that kernels are compiled."""
 
+import zlib
 from collections.abc import Callable
-from functools import partial
+from functools import cache, partial
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -10,13 +12,28 @@ from numba import njit
 Kernel = Callable[..., Any]
 
 
+@cache
+def _kernels_digest() -> str:
+    """A checksum of every file that holds a kernel, and of this one."""
+    sources = (path.read_bytes() for path in sorted(Path(__file__).parents[1].rglob("*.py")))
+    marks = b"@kernel", b"@vector_kernel"
+    held = [source for source in sources if any(mark in source for mark in marks)]
+    return f"{zlib.crc32(b''.join(held)):08x}"
+
+
 def _compile(function: Kernel, **options: Any) -> Kernel:
     # Serial and GIL-free: `parallel=True` is unsafe under fork and threads.
     options |= {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+    # Numba sees only a change to a kernel's own file, not to the kernels that it calls. It names
+    # cache files after the function, so a name with the digest in it never finds stale code.
+    name = function.__qualname__
+    function.__qualname__ = f"{name}_{_kernels_digest()}"
     try:
         return njit(cache=True, **options)(function)
     except RuntimeError:  # No folder is writable, so there is nowhere to cache.
         return njit(**options)(function)
+    finally:
+        function.__qualname__ = name
 
 
 kernel: Callable[[Kernel], Kernel] = _compile

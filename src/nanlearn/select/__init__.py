@@ -1,1 +1,5 @@
 """Feature selectors."""
+
+from nanlearn.public import lazy_names
+
+__all__, __getattr__, __dir__ = lazy_names(__name__)

@@ -1,6 +1,5 @@
 """A table as `inspect` sees it: every column's kind and holes, and the columns that hold data."""
 
-import warnings
 from dataclasses import dataclass
 from numbers import Integral
 from typing import Any
@@ -9,6 +8,7 @@ import numpy as np
 
 from nanlearn.errors import DataWarning, InputError
 from nanlearn.runtime.threads import blocks
+from nanlearn.runtime.warning_filters import filtered
 from nanlearn.table.arrays import Ints, Mask
 from nanlearn.table.encode import Encoder
 from nanlearn.table.learn import column_names, find_columns
@@ -96,8 +96,9 @@ def survey(source: Source, categorical: Any, target: Any) -> Survey:
     """Encode the source, keeping its infinities."""
     names = column_names(source)
     label = _find_label(target, names)
-    with warnings.catch_warnings():  # The findings name the columns that are set aside.
-        warnings.filterwarnings("ignore", "Left out", DataWarning)
+    with filtered(
+        "ignore", "Left out", DataWarning
+    ):  # The findings name the columns that are set aside.
         encoder = Encoder.learn(source, categorical, drop_identifiers=True)
     table, positions = encoder.encode(source, finite=False).table, encoder.positions
     kinds = np.empty(len(names), dtype=object)
