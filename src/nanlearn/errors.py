@@ -1,7 +1,7 @@
 """The errors and warnings that users see."""
 
 import warnings
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from difflib import get_close_matches
 from pathlib import Path
 
@@ -40,6 +40,14 @@ def listing(items: Iterable[object], most: int = 8) -> str:
     texts = [repr(str(item)) for item in items]
     more = f" and {len(texts) - most:,} more" if len(texts) > most else ""
     return ", ".join(texts[:most]) + more
+
+
+def column_named(name: object, names: Collection[str], setting: str) -> str:
+    """The name that a user gave to a setting, as text. It must be one of the columns' `names`."""
+    if str(name) in names:
+        return str(name)
+    hint = nearest(name, names) or f" The columns are {listing(names)}."
+    raise InputError(f"{setting} names no column: {name!r}.{hint}")
 
 
 def require(condition: object, what: str) -> None:

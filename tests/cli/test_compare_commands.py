@@ -73,7 +73,7 @@ def test_compare_imputers_leaves_the_label_out():
         (f"compare a.csv {TWO} --rates 10%", "such as 0.1,0.3"),
         (f"compare a.csv ./a.csv {TWO}", "named twice"),
         (f"compare a.csv {TWO} -o a.csv", "also an input"),
-        (f"compare a.csv {TWO} -o - --json", "both print"),
+        (f"compare a.csv {TWO} -o - --json", "both write to standard output"),
         (f"compare a.csv {TWO} --checkpoint b.csv", "not a checkpoint"),
         (f"compare a.csv {TWO} --positive sick", "a.csv: 'sick' is not one of the classes"),
         (

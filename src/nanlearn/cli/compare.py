@@ -65,8 +65,7 @@ def compare(
     """
     from nanlearn.evaluate.compare import pipelines as library
 
-    options.check_outputs([output, html, checkpoint], [*files], overwrite)
-    comparing.check_one_printout(output, as_json)
+    options.check_outputs([output, html, checkpoint], [*files], overwrite, as_json)
     shares = comparing.parse_rates(rates)
     library.make_candidates(pipeline or None)  # Refuses a misspelt step before files are read.
     if len({file.resolve() for file in files}) < len(files):

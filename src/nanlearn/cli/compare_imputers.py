@@ -54,8 +54,7 @@ def compare_imputers(
     """
     from nanlearn.evaluate.compare import imputers as library
 
-    options.check_outputs([output, html, checkpoint], [file], overwrite)
-    comparing.check_one_printout(output, as_json)
+    options.check_outputs([output, html, checkpoint], [file], overwrite, as_json)
     shares = comparing.parse_rates(rates)
     library.make_imputers(method or None)  # Refuses a misspelt name before the file is read.
     with comparing.resumable(checkpoint, "compare-imputers", [file]) as kept:

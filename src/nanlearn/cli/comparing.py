@@ -47,12 +47,6 @@ def parse_rates(text: str) -> list[float]:
     return check_rates(rates)
 
 
-def check_one_printout(output: Path | None, as_json: bool) -> None:
-    """Refuse two results on standard output."""
-    if as_json and str(output) == "-":
-        raise InputError("--json and -o - both print the result. Give -o a file name.")
-
-
 @contextmanager
 def resumable(checkpoint: Path | None, command: str, files: list[Path]) -> Iterator[Path | None]:
     """The checkpoint to use: the user's, or else one that outlives only an interrupted run."""

@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Any
 
 from nanlearn.cli.console import note
-from nanlearn.errors import InputError, nearest
+from nanlearn.errors import InputError, column_named
 
 
 def read(path: Path, reading: Any, **how: Any) -> Any:
@@ -19,11 +19,7 @@ def read(path: Path, reading: Any, **how: Any) -> Any:
 
 def column(file: Any, name: str, option: str) -> Any:
     """The column that an option names."""
-    if name not in file.frame.columns:
-        raise InputError(
-            f"{option}: there is no column {name!r}.{nearest(name, file.frame.columns)}"
-        )
-    return file.frame[name]
+    return file.frame[column_named(name, file.frame.columns, option)]
 
 
 def split(

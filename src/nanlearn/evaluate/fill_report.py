@@ -11,7 +11,7 @@ from nanlearn.impute.mean import MeanModeImputer
 from nanlearn.masking.mask import draw_mask
 from nanlearn.masking.scores import column_errors
 from nanlearn.table.arrays import Floats, Mask
-from nanlearn.table.schema import level_text
+from nanlearn.table.schema import level_text, plain_kind
 from nanlearn.table.table import Table
 
 _BINS = 24
@@ -19,7 +19,6 @@ _LEVELS = 12
 _PLOTTED_COLUMNS = 24
 _HIDDEN_SHARE = 0.1
 _MEASURED_ROWS = 20_000
-_KINDS = {"nominal": "categorical", "ordinal": "categorical", "date": "date"}
 
 
 @dataclass(frozen=True)
@@ -123,7 +122,7 @@ class FillTally:
         columns = [
             FilledColumn(
                 schema.names[j],
-                _KINDS.get(schema.kinds[j], "numeric"),
+                plain_kind(schema.kinds[j]),
                 int(self._missing[j]),
                 int(self._filled[j]),
                 *(by_name.get(schema.names[j]) if self._filled[j] else None for by_name in errors),

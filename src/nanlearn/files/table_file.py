@@ -11,11 +11,11 @@ from nanlearn.files.cells.grid import Grid
 from nanlearn.files.cells.header import holds_sample_names, name_columns
 from nanlearn.files.cells.transpose import transpose
 from nanlearn.files.infer.column import Column
-from nanlearn.files.infer.identifiers import names_a_person
 from nanlearn.files.infer.kinds import Kinds
 from nanlearn.files.infer.rules import make_rules
 from nanlearn.files.infer.scan import Scan, find_decimal
 from nanlearn.files.request import Reading, Request
+from nanlearn.table.identifiers import names_a_person
 
 _FRAGMENTS = 100  # pandas is slow, and warns, when more columns than this lie apart.
 

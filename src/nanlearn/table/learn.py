@@ -8,12 +8,10 @@ from typing import Any
 
 import numpy as np
 
-from nanlearn.errors import InputError, listing, nearest, warn
+from nanlearn.errors import InputError, column_named, listing, warn
+from nanlearn.table.identifiers import never_repeats
 from nanlearn.table.schema import Schema, plain_level
 from nanlearn.table.sources.base import NUMBER_TYPES, Source
-
-# Fewer distinct words than this could be a category that happens not to repeat.
-_IDENTIFIER_ROWS = 30
 
 
 def column_names(source: Source) -> list[str]:
@@ -38,10 +36,8 @@ def find_columns(chosen: Any, names: list[str], setting: str) -> list[int]:
     for item in items:
         if isinstance(item, Integral) and -len(names) <= int(item) < len(names):
             positions.append(int(item) % len(names))
-        elif str(item) in by_name:
-            positions.append(by_name[str(item)])
         else:
-            raise InputError(f"{setting} names no column: {item!r}.{nearest(item, names)}")
+            positions.append(by_name[column_named(item, by_name, setting)])
     return positions
 
 
@@ -64,7 +60,7 @@ def _describe(source: Source, position: int, marked: bool) -> tuple[str, tuple[A
         return "ordinal", tuple(levels), False
     if storage != "category":
         levels.sort(key=lambda level: (isinstance(level, str), level))
-    unique = _IDENTIFIER_ROWS <= len(levels) == np.count_nonzero(codes >= 0)
+    unique = never_repeats(len(levels), int(np.count_nonzero(codes >= 0)))
     return "nominal", tuple(levels), unique and not marked
 
 

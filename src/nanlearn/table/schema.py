@@ -14,6 +14,15 @@ from nanlearn.table.part import Part
 # "empty" is a column that held nothing to tell its kind by.
 KINDS = ("number", "integer", "date", "nominal", "ordinal", "empty")
 CATEGORY_KINDS = ("nominal", "ordinal")
+# The coarser kinds that users see and name. Models leave out the last two, so no schema has them.
+PLAIN_KINDS = ("numeric", "categorical", "date", "text", "id")
+
+
+def plain_kind(kind: str) -> str:
+    """The one of `PLAIN_KINDS` that stands for a schema's kind, or for a source's type."""
+    if kind in ("number", "integer", "empty"):
+        return "numeric"
+    return "date" if kind == "date" else "categorical"
 
 
 def plain_level(value: Any) -> Any:

@@ -11,12 +11,12 @@ from nanlearn.runtime.threads import blocks
 from nanlearn.runtime.warning_filters import filtered
 from nanlearn.table.arrays import Ints, Mask
 from nanlearn.table.encode import Encoder
+from nanlearn.table.identifiers import are_phrases
 from nanlearn.table.learn import column_names, find_columns
+from nanlearn.table.schema import plain_kind
 from nanlearn.table.sources.base import Source
 from nanlearn.table.table import Table
 
-# By a schema's kinds and a source's types. Every other is categorical.
-_KINDS = {"number": "numeric", "integer": "numeric", "empty": "numeric", "date": "date"}
 _BLOCK_CELLS = 1 << 16
 
 
@@ -78,10 +78,9 @@ def fingerprints(matrix: Any) -> Any:
 def _kind_aside(source: Source, position: int, name: str, distinct: list[Any]) -> str:
     """The kind of a column that models leave out: as `read_table` found it, or by its cells."""
     if name in source.ignored:
-        stored = _KINDS.get(source.types[position], "categorical")
+        stored = plain_kind(source.types[position])
         return source.data.attrs.get("kinds", {}).get(name, stored)
-    wordy = [isinstance(cell, str) and cell.count(" ") >= 3 for cell in distinct[:100]]
-    return "text" if 2 * sum(wordy) > len(wordy) else "id"
+    return "text" if are_phrases(distinct) else "id"
 
 
 def _find_label(target: Any, names: list[str]) -> int | None:
@@ -104,7 +103,7 @@ def survey(source: Source, categorical: Any, target: Any) -> Survey:
     kinds = np.empty(len(names), dtype=object)
     holes = np.empty(source.shape, dtype=bool)
     infinite, constant = np.zeros(len(names), dtype=np.int64), np.zeros(len(names), dtype=bool)
-    kinds[positions] = [_KINDS.get(kind, "categorical") for kind in table.schema.kinds]
+    kinds[positions] = [plain_kind(kind) for kind in table.schema.kinds]
     holes[:, positions if len(positions) < len(names) else slice(None)] = np.isnan(table.values)
     infinite[positions] = np.isinf(table.values).sum(axis=0)
     constant[positions] = np.fmin.reduce(table.values) == np.fmax.reduce(table.values)

@@ -7,9 +7,9 @@ import pyarrow.compute as pc
 
 from nanlearn.errors import InputError, listing
 from nanlearn.files.cells.grid import Grid, is_blank
-from nanlearn.files.infer.identifiers import named_identifier
 from nanlearn.files.infer.numbers import is_number
 from nanlearn.files.request import Reading, Request, name_key
+from nanlearn.table.identifiers import named_identifier
 
 _STRAY_SHARE = 0.05
 _CORNERS = ("gene", "genes", "probe", "feature", "symbol")

@@ -12,11 +12,11 @@ import pyarrow.compute as pc
 from nanlearn.errors import InputError
 from nanlearn.files.cells.grid import Grid, as_text, is_blank
 from nanlearn.files.infer.dates import is_date
-from nanlearn.files.infer.identifiers import named_identifier
 from nanlearn.files.infer.missing import ANY_HOLE
 from nanlearn.files.infer.numbers import is_number
 from nanlearn.files.limits import check_shape
 from nanlearn.files.request import Request, name_key
+from nanlearn.table.identifiers import named_identifier
 
 Record = tuple[int, list[str]]  # A row's line number, counted from 1, and its cells.
 

@@ -22,10 +22,10 @@ from nanlearn.errors import InputError
 from nanlearn.files.cells.grid import Cells, Dialect, Grid, Ints, joined_mixed, text_columns
 from nanlearn.files.cells.layout import Layout, drop_empty_rows, drop_footer, find_layout
 from nanlearn.files.formats.text import TextFile, split_lines
-from nanlearn.files.infer.identifiers import named_identifier
 from nanlearn.files.limits import MAX_CELL_LENGTH, check_shape
 from nanlearn.files.options import ReadOptions
 from nanlearn.files.request import Request
+from nanlearn.table.identifiers import named_identifier
 
 _SEPARATORS = {"comma": ",", "semicolon": ";", "tab": "\t", "bar": "|", "space": " ", r"\t": "\t"}
 _SAFE_FLOAT = re.compile(r"(?:-?(?:0|[1-9][0-9]{0,11})(?:\.[0-9]+)?(?:[eE][+-]?[0-9]+)?)?")

@@ -12,14 +12,15 @@ from nanlearn.files.infer.categories import Levels, Words
 from nanlearn.files.infer.column import Column, number_values
 from nanlearn.files.infer.date_columns import DateColumns
 from nanlearn.files.infer.dates import compact_dates, stored_dates
-from nanlearn.files.infer.identifiers import (
+from nanlearn.files.infer.numbers import are_whole, is_decorated, numbers_within, plain_pattern
+from nanlearn.files.infer.scan import Scan
+from nanlearn.table.identifiers import (
+    SAMPLE_WORDS,
     kind_of_words,
     named_identifier,
     names_a_date,
     numbers_identify,
 )
-from nanlearn.files.infer.numbers import are_whole, is_decorated, numbers_within, plain_pattern
-from nanlearn.files.infer.scan import Scan
 
 _FEW = 10  # This many distinct whole numbers beside a word may be a scale: 1, 2, 3, 4+.
 
@@ -144,11 +145,12 @@ class Kinds:
         if name == self.rules.target:
             return "categorical"
         values, typed_name = numbers | strays, self._typed_name(name)
-        filled = int(words.counts[values].sum())
-        named = named_identifier(typed_name, int(values.sum()), filled)
+        distinct, filled = int(values.sum()), int(words.counts[values].sum())
+        named = named_identifier(typed_name, distinct, filled)
         if not named and words.has_digits and _are_measurements(words, numbers, strays):
             return "numeric"
-        kind = kind_of_words(typed_name, words.texts.filter(values), filled, len(self.grid))
+        sample = words.texts.filter(values)[:SAMPLE_WORDS].to_pylist()
+        kind = kind_of_words(typed_name, sample, distinct, filled, len(self.grid))
         if name not in self.rules.dropped:
             if kind != "categorical":
                 self.findings.add(kind, name)

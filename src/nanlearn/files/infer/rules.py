@@ -4,7 +4,7 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from nanlearn.errors import InputError, listing, nearest
+from nanlearn.errors import InputError, column_named
 from nanlearn.files.infer.numbers import is_number
 from nanlearn.files.options import as_list, flag, split_names
 from nanlearn.files.request import Request
@@ -44,10 +44,7 @@ def _for_column(codes: dict[str, list[str]], name: str) -> list[str]:
 
 
 def _column(name: Any, names: Collection[str], option: str) -> str:
-    if (tidy := str(name).strip()) in names:
-        return tidy
-    hint = nearest(tidy, names) or f" The columns are {listing(names)}."
-    raise InputError(f"{flag(option)} names no column: {name!r}.{hint}")
+    return column_named(str(name).strip(), names, flag(option))
 
 
 def _columns(given: Any, names: Collection[str], option: str) -> list[str]:

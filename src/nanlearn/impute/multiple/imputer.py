@@ -10,7 +10,7 @@ from nanlearn.engines.chain import Chain
 from nanlearn.engines.linear.gram import Regressors, start_matrix
 from nanlearn.engines.trees.bins import Bins
 from nanlearn.engines.trees.histogram import Forest
-from nanlearn.errors import InputError, nearest, require
+from nanlearn.errors import InputError, column_named, require
 from nanlearn.impute.base import Imputer
 from nanlearn.impute.base.width import refuse_wide
 from nanlearn.impute.multiple.column_draws import (
@@ -200,12 +200,10 @@ class MultipleImputer(Imputer):
     def _shifts(self) -> Floats:
         schema, shifts = self.schema_, np.zeros(len(self.schema_))
         for key, shift in (self.delta or {}).items():
-            if str(key) in schema.names:
-                column = schema.names.index(str(key))
-            elif whole(0, len(schema) - 1).accepts(key):
+            if str(key) not in schema.names and whole(0, len(schema) - 1).accepts(key):
                 column = int(key)
             else:
-                raise InputError(f"delta names no column: {key!r}.{nearest(key, schema.names)}")
+                column = schema.names.index(column_named(key, schema.names, "delta"))
             if schema.categorical[column]:
                 raise InputError(f"delta shifts numbers, but column {key!r} is a category.")
             shifts[column] = shift

@@ -1,12 +1,11 @@
-"""Telling identifiers and free text from measurements and categories."""
+"""Telling identifiers and free text from measurements and categories, by names and forms."""
 
 import re
+from collections.abc import Sequence
 
 import numpy as np
-import pyarrow as pa
-import pyarrow.compute as pc
 
-from nanlearn.files.cells.grid import Floats, matches
+from nanlearn.table.arrays import Floats
 
 _PERSON = "patient|pat|pt|subject|subj|participant|person|individual|donor|animal|mouse|respondent"
 _RECORD = (
@@ -25,9 +24,14 @@ _RECORD_NAME = re.compile(
 )
 _COUNTER_NAME = re.compile(r"|unnamed 0|index|idx|row|no|nr|obs|case|record|sample|name")
 _TIME_NAME = re.compile(r"(?:.* )?(?:age|year|month|week|day|hour|time|dose)s?(?: .*)?")
+_HASH = re.compile(r"[0-9a-fA-F-]{12,}")
+_SERIAL_CODE = re.compile(r"([^\W\d_]+[-_ ]?)[0-9]+")
 _DATE_NAME = re.compile(r"(?:.* )?(?:date|dob|timestamp|datum|fecha)(?: .*)?")
 
 _MANY = 20  # Fewer distinct values than this could be the levels of a category.
+_MANY_UNIQUE = 30  # Fewer words than this could be a category that happens not to repeat.
+_PHRASE_SPACES = 3  # A name or a label seldom has four words.
+SAMPLE_WORDS = 1_000  # Enough of a column's distinct words to show their form.
 
 
 def _words(name: str) -> str:
@@ -79,24 +83,37 @@ def numbers_identify(name: str, numbers: Floats) -> bool:
     return rising or bool(gapless and not 1 < low < 1_000)
 
 
-def kind_of_words(name: str, distinct: pa.Array, filled: int, rows: int) -> str:
-    """Whether a column of words is an `id`, `text` or `categorical`, from its distinct values."""
-    count, sample = len(distinct), distinct[:1000]
-    if named_identifier(name, count, filled):
-        return "id"
-    if count < 8:
-        return "categorical"
-    spaces = pc.mean(pc.count_substring(sample, " ")).as_py()
-    if spaces >= 3 and 2 * count > filled:
-        return "text"
-    if count == rows or (count >= _MANY and 2 * count > rows):
-        return "text" if spaces >= 1 else "id"
-    return "id" if count >= _MANY and _are_serial_codes(sample) else "categorical"
+def never_repeats(distinct: int, filled: int) -> bool:
+    """Whether a column has another word in each of so many cells that it is no category."""
+    return _MANY_UNIQUE <= distinct == filled
 
 
-def _are_serial_codes(texts: pa.Array) -> bool:
+def are_phrases(values: Sequence[object]) -> bool:
+    """Whether most of a column's first distinct values are free text."""
+    wordy = [isinstance(cell, str) and cell.count(" ") >= _PHRASE_SPACES for cell in values[:100]]
+    return 2 * sum(wordy) > len(wordy)
+
+
+def are_serial_codes(texts: Sequence[str]) -> bool:
     """Whether texts are like P001, P002..., or are hashes."""
-    if matches(texts, "[0-9a-fA-F-]{12,}").all():
+    if all(map(_HASH.fullmatch, texts)):
         return True
-    stems = pc.replace_substring_regex(texts, "[0-9]+", "")
-    return bool(matches(texts, r"\pL+[-_ ]?[0-9]+").all()) and len(pc.unique(stems)) == 1
+    stems = {code[1] if code else None for code in map(_SERIAL_CODE.fullmatch, texts)}
+    return len(stems) == 1 and None not in stems
+
+
+def kind_of_words(name: str, sample: Sequence[str], distinct: int, filled: int, rows: int) -> str:
+    """Whether a column of words is an `id`, `text` or `categorical`.
+
+    `sample` holds the first `SAMPLE_WORDS` of its `distinct` words.
+    """
+    if named_identifier(name, distinct, filled):
+        return "id"
+    if distinct < 8:
+        return "categorical"
+    spaces = sum(text.count(" ") for text in sample) / len(sample)
+    if spaces >= _PHRASE_SPACES and 2 * distinct > filled:
+        return "text"
+    if distinct == rows or (distinct >= _MANY and 2 * distinct > rows):
+        return "text" if spaces >= 1 else "id"
+    return "id" if distinct >= _MANY and are_serial_codes(sample) else "categorical"
