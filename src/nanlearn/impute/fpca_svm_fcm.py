@@ -21,7 +21,7 @@ from nanlearn.table.table import Table
 from nanlearn.table.target import Target
 
 # Just enough for the other columns to place a row that lacks every chosen one.
-_UNSELECTED_WEIGHT = 1e-9
+_UNSELECTED_WEIGHT = 1e-9  # Part of the model format.
 
 
 class FuzzySelectImputer(FCMImputer):

@@ -16,7 +16,7 @@ from nanlearn.table.part import require_array
 from nanlearn.table.settings import Rule, draw_seed, number, one_of, whole
 
 _FEWEST_STEPS, _MOST_STEPS = 600, 10_000
-_LARGEST_LOGIT = 30
+_LARGEST_LOGIT = 30  # Part of the model format.
 _MASK_STOCK = 1 << 17
 _SHARE = number(0.01, 1)
 _WIDTHS = Rule(

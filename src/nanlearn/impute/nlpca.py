@@ -15,7 +15,7 @@ from nanlearn.table.part import require_array
 from nanlearn.table.settings import draw_seed, number
 
 _STARTS = 64
-_SCORE_STEPS = 12
+_SCORE_STEPS = 12  # Part of the model format.
 _SCORE_DECAY = 0.5
 _OUTPUT_DECAY = 0.03  # As a share of the hidden layer's.
 

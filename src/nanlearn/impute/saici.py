@@ -19,7 +19,7 @@ from nanlearn.table.settings import NONE, draw_seed, number, whole
 from nanlearn.table.table import Table
 from nanlearn.table.target import Target
 
-_FEWEST_NEIGHBORS = 3
+_FEWEST_NEIGHBORS = 3  # Part of the model format.
 _MOST_CLUSTERS = 128
 _WIDEST = 64  # Past this many columns the layers stop growing.
 _MOST_INPUTS = 2_000

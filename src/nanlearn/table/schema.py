@@ -12,7 +12,7 @@ from nanlearn.table.arrays import Ints, Mask
 from nanlearn.table.part import Part
 
 # "empty" is a column that held nothing to tell its kind by.
-KINDS = ("number", "integer", "date", "nominal", "ordinal", "empty")
+KINDS = ("number", "integer", "date", "nominal", "ordinal", "empty")  # Part of the model format.
 CATEGORY_KINDS = ("nominal", "ordinal")
 # The coarser kinds that users see and name. Models leave out the last two, so no schema has them.
 PLAIN_KINDS = ("numeric", "categorical", "date", "text", "id")

@@ -11,7 +11,7 @@ from nanlearn.table.part import Part, require_array
 
 # Past about ten bends, cells are more often errors than measurements. They keep their order,
 # which trees need, but little of their distance.
-_FAR, _FAR_SLOPE, _FARTHEST = 3.0, 0.05, 100.0
+_FAR, _FAR_SLOPE, _FARTHEST = 3.0, 0.05, 100.0  # Part of the model format.
 # The bend is at this share of the distance between the outer deciles: 1.5 standard deviations.
 _BEND = 0.6
 _BLOCK_CELLS = 1 << 20

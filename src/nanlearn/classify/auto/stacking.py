@@ -19,7 +19,7 @@ _USUAL_SUM = 1.05
 # A member with less weight is not worth refitting and keeping.
 _LEAST_WEIGHT = 0.005
 # No member may rule a class out by more than this factor on its prior.
-_LEAST_RATIO = 1e-5
+_LEAST_RATIO = 1e-5  # Part of the model format.
 
 
 def evidence(scores: Floats, log_prior: Floats) -> Floats:

@@ -12,7 +12,7 @@ import numpy as np
 from nanlearn.runtime.compile import vector_kernel
 
 # A component less likely than this is dropped for the row, which spares inverting its factor.
-_NEGLIGIBLE = 1e-6
+_NEGLIGIBLE = 1e-6  # Part of the model format.
 # Unsigned indices spare Numba's check for negative ones, which stops loops from vectorising.
 _index = np.uint64
 

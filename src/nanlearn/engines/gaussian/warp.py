@@ -14,7 +14,7 @@ Curve = Callable[[Floats, Floats], Floats]
 
 _KNOTS = 32
 _SHIFTS = np.array([64, 4, 2, 1, 0.5, 0.25, 0.12, 0.06, 0.03])
-_NODES, _WEIGHTS = np.polynomial.hermite_e.hermegauss(5)
+_NODES, _WEIGHTS = np.polynomial.hermite_e.hermegauss(5)  # Part of the model format.
 
 
 def normal_scores(distinct: Floats, shares: Floats) -> Floats:

@@ -17,7 +17,7 @@ MAX_DONORS = 100_000
 _TILE = 512  # Donors whose columns stay in cache while a block of rows meets them.
 _BLOCK_WORK = 1 << 29  # Differences in one kernel call: a fraction of a second.
 _BLOCK_MATCHES = 1 << 21
-_FARTHEST = 1e15  # Its square is still a float32.
+_FARTHEST = 1e15  # Its square is still a float32. Part of the model format.
 
 
 @dataclass(frozen=True, eq=False)

@@ -12,7 +12,7 @@ import numpy as np
 
 from nanlearn.runtime.compile import kernel
 
-BINS = 64  # So that one word says which bins a node occupies.
+BINS = 64  # So that one word says which bins a node occupies. Part of the model format.
 MOST_NODES = (1 << 16) - 1
 # A row's target and a count of 1 share one word, so that a histogram costs one addition a row.
 COUNT_BITS = 18

@@ -15,7 +15,7 @@ from nanlearn.table.part import Part, require_array
 from nanlearn.table.schema import Schema
 from nanlearn.table.table import Table
 
-N_FORESTS = 2
+N_FORESTS = 2  # Part of the model format.
 _MOST_PREDICTORS = 48
 _MOST_NODES = 5_000_000
 

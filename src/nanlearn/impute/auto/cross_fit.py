@@ -17,7 +17,7 @@ from nanlearn.table.rows import Rows
 from nanlearn.table.table import Table
 
 JointModel = MixtureAverage | Factors
-LEADING = 2
+LEADING = 2  # Part of the model format.
 """How many of the first joint models fill in what the forests see."""
 FEW_ROWS = 1_500
 _MOST_PASSES = 8

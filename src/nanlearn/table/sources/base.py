@@ -12,8 +12,8 @@ from nanlearn.table.schema import Schema
 from nanlearn.table.table import Table
 
 NUMBER_TYPES = ("number", "integer")
-EPOCH = np.datetime64("1970-01-01", "us")
-DAY = np.timedelta64(1, "D")
+EPOCH = np.datetime64("1970-01-01", "us")  # Part of the model format.
+DAY = np.timedelta64(1, "D")  # Part of the model format.
 
 
 class Source(ABC):

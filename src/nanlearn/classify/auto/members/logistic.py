@@ -17,8 +17,9 @@ _MOST_CELLS = 1 << 23
 # Each basis has a total variance near 1, so the same penalties serve every table.
 _PENALTIES = 8 * 0.4 ** np.arange(12)
 _WAVE_PENALTIES = 3 * 0.33 ** np.arange(10)
-_KNOTS = np.linspace(-1.5, 1.5, 5, dtype=np.float32)
-_STEP_SHARPNESS, _STEP_SCALE, _MOST_CURVES = 2, 0.5, 100
+_KNOTS = np.linspace(-1.5, 1.5, 5, dtype=np.float32)  # Part of the model format.
+_STEP_SHARPNESS = 2  # Part of the model format.
+_STEP_SCALE, _MOST_CURVES = 0.5, 100
 _WAVE_ROWS = 128  # Their waves stay in the cache.
 _WAVES, _WAVES_WHEN_TALL, _TALL = 256, 384, 4000
 
