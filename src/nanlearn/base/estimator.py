@@ -7,6 +7,7 @@ from sklearn.base import BaseEstimator
 from sklearn.exceptions import NotFittedError
 from sklearn.utils import Tags
 
+from nanlearn.base.provenance import Provenance
 from nanlearn.errors import InputError, require
 from nanlearn.table.encode import Encoded, Encoder
 from nanlearn.table.schema import Schema
@@ -27,6 +28,8 @@ class TableEstimator(BaseEstimator):
 
     categorical: Any
     encoder_: Encoder
+    provenance_: Provenance = Provenance()
+    """What `train` or a command recorded. A new fit forgets it."""
     _rules: ClassVar[dict[str, Rule]] = {}
     _supervised: ClassVar[bool] = False
 
@@ -34,6 +37,13 @@ class TableEstimator(BaseEstimator):
     def schema_(self) -> Schema:
         """The training columns that the model uses."""
         return self.encoder_.schema
+
+    @property
+    def reading_(self) -> dict[str, Any]:
+        """How the training file was read, if the `nanlearn` command trained this model."""
+        if self.provenance_.reading is None:  # As `like`, None would silently mean "guess".
+            raise AttributeError("Only a model trained by the nanlearn command has reading_.")
+        return self.provenance_.reading
 
     def check_settings(self) -> None:
         """Refuse a parameter that makes no sense, before any work is done."""

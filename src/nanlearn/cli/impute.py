@@ -127,6 +127,7 @@ def impute(
         raise InputError("--json and --html describe one file, not a folder.")
     options.check_outputs([output, save, html], [file, model], overwrite, as_json)
 
+    from nanlearn.base.provenance import Provenance
     from nanlearn.evaluate.fill_report import expected_errors
     from nanlearn.files.write import output_format, write_like
     from nanlearn.persistence import model_file
@@ -134,7 +135,7 @@ def impute(
     if model is not None:
         imputer = open_model(model, "fill_values", jobs)
         filler = _Filler(imputer, columns)
-        rewrite(filler, file, output, reading, getattr(imputer, "reading_", None), dask)
+        rewrite(filler, file, output, reading, imputer.provenance_.reading, dask)
         errors, used_label = expected_errors(imputer), False
     else:
         imputer = _build(method, draws, seed, jobs)
@@ -149,7 +150,7 @@ def impute(
             filler = _Filler(imputer, columns)
             measured = encoded.table if html and not draws else None
             errors = expected_errors(imputer, measured, labels if used_label else None, seed)
-        imputer.reading_ = source.reading
+        imputer.provenance_ = Provenance(reading=source.reading, target=target)
         if save is not None:
             model_file.save(imputer, save)
         if draws:

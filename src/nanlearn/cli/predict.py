@@ -67,7 +67,7 @@ def predict(
     if threshold is not None:
         note(f"Predicting {str(model.classes_[code])!r} at a probability of {threshold:g} or more.")
     change = partial(_predictions, model, code, threshold, seed if explain else None)
-    rows = rewrite(change, file, output, reading, getattr(model, "reading_", None), dask)
+    rows = rewrite(change, file, output, reading, model.provenance_.reading, dask)
     note(f"Wrote {rows:,} predictions to {output}.")
     if as_json:
         print_json({"rows": rows, "classes": model.classes_, "output": str(output)})

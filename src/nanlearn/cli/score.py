@@ -35,13 +35,14 @@ def score(
 
     options.check_outputs([html], [file, model_file])
     model = open_model(model_file, "predict", jobs)
-    target = target or getattr(model, "target_name_", None)
+    trained = model.provenance_
+    target = target or trained.target
     if target is None:
         raise InputError(f"{model_file} does not record its label's column. Name it with --target.")
     with about(file):
-        source = tables.read(file, reading, target=target, like=getattr(model, "reading_", None))
-        if group is None and getattr(model, "group_name_", None) in source.frame.columns:
-            group = model.group_name_
+        source = tables.read(file, reading, target=target, like=trained.reading)
+        if group is None and trained.group in source.frame.columns:
+            group = trained.group
         _, labels, groups = tables.split(source, target, group)
         rows = source.frame.drop(columns=target)
         rows.attrs = {}

@@ -62,8 +62,12 @@ def train(
                 progress=progress,
             )
     model = result.model
-    model.reading_, model.target_name_ = source.reading, target
-    model.group_name_ = None if groups is None else groups.name
+    model.provenance_ = replace(
+        model.provenance_,
+        reading=source.reading,
+        target=target,
+        group=None if groups is None else groups.name,
+    )
     used = {target, *model.schema_.names}
     ignored = [name for name in source.frame.columns if name not in used]
     save(model, output)

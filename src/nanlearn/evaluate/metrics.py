@@ -213,11 +213,7 @@ def choose_positive(label: Any, classes: Any, codes: Ints) -> int | None:
 def decision_class(model: Any, positive: Any, threshold: float | None) -> int | None:
     """The code of the class that a threshold applies to: as named, or else as in training."""
     (number(0, 1) | NONE).check(threshold, "The threshold")
-    code = (
-        getattr(model, "positive_", None)
-        if positive is None
-        else find_class(positive, model.classes_)
-    )
+    code = model.provenance_.positive if positive is None else find_class(positive, model.classes_)
     if code is None and threshold is not None:
         raise InputError(
             f"A threshold needs a positive class. Name one of {listing(model.classes_)} "

@@ -8,6 +8,7 @@ from sklearn.base import clone
 
 from nanlearn import registry
 from nanlearn.base.estimator import seeded
+from nanlearn.base.provenance import Provenance
 from nanlearn.classify.base import Classifier
 from nanlearn.classify.base.foreign import as_classifier
 from nanlearn.classify.base.hole_model import fit_hole_model
@@ -105,7 +106,7 @@ def train(
     model.fit(X, given, groups=groups)
     table = model.encode(X).table
     table = (table if labelled.all() else table.take(labelled)).with_rows(rows)
-    if not hasattr(model, "hole_model_"):
+    if model.hole_model_ is None:
         model.hole_model_ = fit_hole_model(table, seed, n_jobs)
     proba = np.empty((len(table), target.n_classes))
     fitted = []
@@ -118,7 +119,7 @@ def train(
     if cross_fits:
         proba = model.out_of_fold_proba()
     importances, losses = column_costs(model, fitted, table, target, seed) if costs else ({}, {})
-    model.positive_ = positive_code
+    model.provenance_ = Provenance(positive=positive_code)
     report(1 + len(refitted), 1 + len(refitted))
     used = set(table.schema.names)
     return evaluate(
@@ -160,7 +161,7 @@ def score(
     given = make_target(y, len(table))
     codes = np.array([*(find_class(label, model.classes_) for label in given.classes), -1])
     labelled, target = labelled_rows(table, Target(codes[given.codes], model.classes_))
-    if positive is None and not hasattr(model, "positive_") and len(model.classes_) == 2:
+    if positive is None and model.provenance_.positive is None and len(model.classes_) == 2:
         positive = model.classes_[choose_positive(None, model.classes_, target.codes)]
     return evaluate(
         labelled,

@@ -6,7 +6,7 @@ from dataclasses import dataclass, fields
 from functools import cached_property
 from typing import Any
 
-from nanlearn.errors import InputError, ModelFileError
+from nanlearn.errors import InputError, ModelFileError, listing
 from nanlearn.files.infer.numbers import is_number
 from nanlearn.files.options import ReadOptions, as_list
 
@@ -22,7 +22,8 @@ def name_key(name: str) -> str:
 class Reading:
     """How a training file was read. It holds names and levels, but no rows or identifiers.
 
-    In `na` and `not_na`, the key "" stands for every column.
+    In `na` and `not_na`, the key "" stands for every column. A new field needs a default: the
+    value that reads a file as it was read before, which is what older models get.
     """
 
     names: list[str]
@@ -53,10 +54,15 @@ class Reading:
                 "like= needs a model that was trained from a file by the nanlearn command. "
                 "Leave it out, and name the kinds with categorical=, numeric= and date=."
             )
+        if unknown := stored.keys() - {field.name for field in fields(cls)}:
+            raise ModelFileError(
+                "The model's training file was read with options that this nanlearn lacks: "
+                f"{listing(sorted(unknown))}. Upgrade nanlearn."
+            )
         try:
-            reading = cls(**{field.name: stored[field.name] for field in fields(cls)})
+            reading = cls(**stored)
             valid = reading._is_valid()
-        except (KeyError, TypeError, AttributeError):
+        except (TypeError, AttributeError):
             valid = False
         if not valid:
             raise ModelFileError("The model's record of its training file is damaged. Train again.")

@@ -10,12 +10,14 @@ import numpy as np
 
 from nanlearn import __version__
 from nanlearn.base.estimator import TableEstimator
+from nanlearn.base.provenance import Provenance
 from nanlearn.errors import InputError, ModelFileError, require
 from nanlearn.files.atomic import atomic_path
-from nanlearn.persistence.state import StateReader, StateWriter
+from nanlearn.persistence.migrations import FORMAT_VERSION, migrate
+from nanlearn.persistence.state import StateBuilder, StateWriter
+from nanlearn.persistence.stored import StoredModel, parse
 from nanlearn.table.table import Table
 
-FORMAT_VERSION = 1
 MAX_UNPACKED_BYTES = 8 << 30
 _MANIFEST = "model.json"
 # What reading can raise when the bytes or the structure are not what `save` wrote.
@@ -34,13 +36,19 @@ def save(model: Any, path: str | os.PathLike[str]) -> None:
     state = writer.describe(model)
     if not isinstance(model, TableEstimator) or not model.__sklearn_is_fitted__():
         raise InputError("Only a fitted estimator can be saved. Call fit first.")
-    manifest = {"format": "nanlearn", "version": FORMAT_VERSION, "written_by": __version__}
+    manifest = {
+        "format": "nanlearn",
+        "version": FORMAT_VERSION,
+        "written_by": __version__,
+        "model": state,
+        "provenance": writer.named(vars(model.provenance_)),
+    }
     with (
         atomic_path(path) as temporary,
         zipfile.ZipFile(temporary, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive,
     ):
         with archive.open(_MANIFEST, "w") as member:
-            member.write(json.dumps(manifest | {"model": state}, allow_nan=False).encode())
+            member.write(json.dumps(manifest, allow_nan=False).encode())
         for number, array in enumerate(writer.arrays):
             with archive.open(f"arrays/{number}.npy", "w", force_zip64=True) as member:
                 np.lib.format.write_array(member, array, allow_pickle=False)
@@ -52,9 +60,9 @@ def load(path: str | os.PathLike[str]) -> Any:
         raise ModelFileError(f"There is no model file at {path}. Check the path.")
     try:
         with zipfile.ZipFile(path) as archive:
-            manifest = _manifest(archive)
+            manifest = read_manifest(archive)
             if manifest["version"] <= FORMAT_VERSION:
-                return _model(archive, manifest)
+                return _build(read_stored(archive, manifest))
     except _DAMAGE as error:
         raise ModelFileError(
             f"{path} is not a nanlearn model file, or is truncated or damaged ({error}). "
@@ -66,22 +74,33 @@ def load(path: str | os.PathLike[str]) -> Any:
     )
 
 
-def _manifest(archive: zipfile.ZipFile) -> dict[str, Any]:
+def read_manifest(archive: zipfile.ZipFile) -> dict[str, Any]:
+    """The JSON of an open model file."""
     require(sum(member.file_size for member in archive.infolist()) <= MAX_UNPACKED_BYTES, "size")
     manifest = json.loads(archive.read(_MANIFEST))
     require(manifest["format"] == "nanlearn" and manifest["version"] >= 1, "format")
     return manifest
 
 
-def _model(archive: zipfile.ZipFile, manifest: dict[str, Any]) -> Any:
-    def read_array(number: int) -> Any:
+def read_stored(archive: zipfile.ZipFile, manifest: dict[str, Any]) -> StoredModel:
+    """What an open model file holds, migrated to today's format."""
+
+    def read_array(number: int) -> np.ndarray:
         with archive.open(f"arrays/{number:d}.npy") as member:
             array = np.lib.format.read_array(member, allow_pickle=False)
             require(not member.read(1), "array")  # Reaching the end is what tests the checksum.
         return array
 
-    model = StateReader(read_array).build(manifest["model"])
-    require(isinstance(model, TableEstimator), "model")
+    stored = parse(manifest, read_array)
+    migrate(stored, manifest["version"])
+    return stored
+
+
+def _build(stored: StoredModel) -> TableEstimator:
+    builder = StateBuilder()
+    model = builder.build(stored.estimator)
+    model.provenance_ = Provenance(**builder.build(stored.provenance))
+    model.provenance_.check(n_classes=len(getattr(model, "classes_", ())))
     # One trial row finds state that is absent or misshapen now, rather than at first use.
     blank = Table(np.full((1, len(model.schema_)), np.nan), model.schema_)
     for method in ("predict_proba", "transform_table"):

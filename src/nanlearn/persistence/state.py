@@ -1,19 +1,22 @@
 """An estimator as JSON and arrays, and back, without running anything that the file says."""
 
 import math
-from collections.abc import Callable
 from dataclasses import fields
 from typing import Any
 
 import numpy as np
 
 from nanlearn import registry
-from nanlearn.base.estimator import is_fitted_name
+from nanlearn.base.estimator import TableEstimator, is_fitted_name
 from nanlearn.errors import InputError, require
+from nanlearn.persistence.stored import ARRAY_KINDS, StoredEstimator, StoredPart
 from nanlearn.table.part import Part
 
-_ARRAY_KINDS = "biuf"
 _ENTRIES = {f"{e.family}/{e.name}": e for e in (*registry.ENTRIES, registry.PIPELINE)}
+
+
+def _is_stored_attribute(name: str) -> bool:
+    return is_fitted_name(name) and name != "provenance_"  # That is in the manifest.
 
 
 class StateWriter:
@@ -37,7 +40,7 @@ class StateWriter:
             return {"tuple": self.describe(list(value))}
         if isinstance(value, dict):
             return {"dict": [self.describe([key, item]) for key, item in value.items()]}
-        if isinstance(value, np.ndarray) and value.dtype.kind in _ARRAY_KINDS:
+        if isinstance(value, np.ndarray) and value.dtype.kind in ARRAY_KINDS:
             self.arrays.append(value)
             return {"array": len(self.arrays) - 1}
         if getattr(value, "ndim", None) == 1:
@@ -46,14 +49,15 @@ class StateWriter:
             return None  # Whatever prediction needs from it was drawn in `fit`.
         return self._part(value) if isinstance(value, Part) else self._estimator(value)
 
-    def _named(self, values: dict[str, Any]) -> dict[str, Any]:
+    def named(self, values: dict[str, Any]) -> dict[str, Any]:
+        """Each of `values` as JSON, under its name."""
         return {name: self.describe(value) for name, value in values.items()}
 
     def _part(self, part: Any) -> Any:
         # The members of an ensemble share one schema, which is written once.
         if id(part) in self._parts:
             return {"same": self._parts[id(part)]}
-        state = self._named({field.name: getattr(part, field.name) for field in fields(part)})
+        state = self.named({field.name: getattr(part, field.name) for field in fields(part)})
         self._parts[id(part)] = len(self._parts)
         return {"part": [part.part_name, state]}
 
@@ -65,62 +69,41 @@ class StateWriter:
                 f"A model file cannot hold {kind.__module__}.{kind.__name__}, which is not one "
                 "of nanlearn's estimators. Use joblib.dump for this model."
             )
-        settings = self._named(estimator.get_params(deep=False))
-        state = self._named({k: v for k, v in vars(estimator).items() if is_fitted_name(k)})
+        settings = self.named(estimator.get_params(deep=False))
+        state = self.named({k: v for k, v in vars(estimator).items() if _is_stored_attribute(k)})
         return {"estimator": [f"{entry.family}/{entry.name}", settings, state]}
 
 
-class StateReader:
-    """Rebuilds what `StateWriter` described, checking each part and estimator as it goes."""
+class StateBuilder:
+    """Builds the estimators and parts in stored values, checking each as it goes."""
 
-    def __init__(self, read_array: Callable[[int], Any]) -> None:
-        self._read_array = read_array
-        self._parts: list[Part] = []
+    def __init__(self) -> None:
+        self._parts: dict[StoredPart, Part] = {}
 
-    def build(self, node: Any) -> Any:
-        """The value that a JSON node describes."""
-        if isinstance(node, list):
-            return [self.build(item) for item in node]
-        if not isinstance(node, dict):
-            return node
-        ((kind, body),) = node.items()
-        match kind:
-            case "float":
-                return float(body)
-            case "tuple":
-                return tuple(self.build(body))
-            case "dict":
-                return dict(self.build(body))
-            case "objects":
-                return np.fromiter(self.build(body), dtype=object)
-            case "same":
-                return self._parts[body]
-            case "array":
-                array = self._read_array(body)
-                require(array.dtype.kind in _ARRAY_KINDS and array.dtype.isnative, "array type")
-                return array
-            case "part":
-                return self._part(*body)
-        require(kind == "estimator", f"entry {kind!r}")
-        return self._estimator(*body)
+    def build(self, value: Any) -> Any:
+        """`value`, with real estimators and parts in place of stored ones."""
+        if isinstance(value, list | tuple):
+            return type(value)(map(self.build, value))
+        if isinstance(value, dict):
+            return {key: self.build(item) for key, item in value.items()}
+        if isinstance(value, StoredPart):
+            return self._part(value)
+        return self._estimator(value) if isinstance(value, StoredEstimator) else value
 
-    def _named(self, nodes: dict[str, Any]) -> dict[str, Any]:
-        return {name: self.build(node) for name, node in nodes.items()}
+    def _part(self, stored: StoredPart) -> Part:
+        if stored not in self._parts:
+            require(stored.name in Part.by_name, f"part {stored.name!r}")
+            self._parts[stored] = Part.by_name[stored.name](**self.build(stored.fields))
+            self._parts[stored].check()
+        return self._parts[stored]
 
-    def _part(self, name: str, state: dict[str, Any]) -> Part:
-        require(name in Part.by_name, f"part {name!r}")
-        part = Part.by_name[name](**self._named(state))
-        part.check()
-        self._parts.append(part)
-        return part
-
-    def _estimator(self, name: str, settings: dict[str, Any], state: dict[str, Any]) -> Any:
-        require(name in _ENTRIES, f"estimator {name!r}")
+    def _estimator(self, stored: StoredEstimator) -> TableEstimator:
+        require(stored.name in _ENTRIES, f"estimator {stored.name!r}")
         # Importing the class first also defines the parts that its state may hold.
-        estimator = _ENTRIES[name].load()(**self._named(settings))
-        require(all(map(is_fitted_name, state)), "attribute")
-        vars(estimator).update(self._named(state))
+        estimator = _ENTRIES[stored.name].load()(**self.build(stored.parameters))
+        require(all(map(_is_stored_attribute, stored.attributes)), "attribute")
+        vars(estimator).update(self.build(stored.attributes))
         estimator.check_settings()
-        if state:
+        if stored.attributes:
             estimator.check_state()
         return estimator

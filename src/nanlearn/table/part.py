@@ -10,7 +10,8 @@ from nanlearn.errors import require
 class Part:
     """Base for a dataclass of fitted state: `class Forest(Part, name="forest")`.
 
-    A model file records `name` and the fields, so the class can move but both must stay.
+    A model file records `name` and the fields, so the class can move, but a change to the
+    fields needs a step in `persistence/migrations.py`.
     """
 
     by_name: ClassVar[dict[str, type["Part"]]] = {}

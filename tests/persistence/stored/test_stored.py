@@ -2,7 +2,8 @@
 
 `format-1.zip` holds a model file for each registered name, the rows in `rows.csv`, and each model's
 output for them. Never regenerate it: a change that breaks this test needs a migration.
-`python -m tests.persistence.stored.test_stored` adds the estimators that it lacks.
+`python -m tests.persistence.stored.test_stored` saves the estimators that no archive has, in the
+archive of today's format. That one may be deleted and made again until its format is released.
 """
 
 import io
@@ -15,10 +16,18 @@ import pandas as pd
 
 import nanlearn
 from nanlearn import registry
+from nanlearn.persistence.migrations import FORMAT_VERSION
 from tests.common.registered import build, each
 from tests.samples import patients
 
-ARCHIVE = Path(__file__).with_name("format-1.zip")
+FOLDER = Path(__file__).parent
+
+
+def archives_with(name):
+    for path in sorted(FOLDER.glob("format-*.zip")):
+        with zipfile.ZipFile(path) as archive:
+            if name in archive.namelist():
+                yield path
 
 
 def output(model, rows):
@@ -34,27 +43,29 @@ def stored_rows(archive):
 @each()
 def test_a_stored_model_gives_its_stored_output(entry, tmp_path):
     name = f"{entry.family}-{entry.name}"
-    with zipfile.ZipFile(ARCHIVE) as archive:
-        model = nanlearn.load(archive.extract(f"{name}.nanlearn", tmp_path))
-        expected = np.load(io.BytesIO(archive.read(f"{name}.npy")))
-        assert np.allclose(
-            output(model, stored_rows(archive)), expected, rtol=1e-4, atol=1e-5, equal_nan=True
-        )
+    paths = list(archives_with(f"{name}.nanlearn"))
+    assert paths, "Run python -m tests.persistence.stored.test_stored"
+    for path in paths:
+        with zipfile.ZipFile(path) as archive:
+            model = nanlearn.load(archive.extract(f"{name}.nanlearn", tmp_path))
+            expected = np.load(io.BytesIO(archive.read(f"{name}.npy")))
+            found = output(model, stored_rows(archive))
+        assert np.allclose(found, expected, rtol=1e-4, atol=1e-5, equal_nan=True)
 
 
 def add_missing_models():
+    missing = [e for e in registry.ENTRIES if not any(archives_with(f"{e.family}-{e.name}.npy"))]
+    newest = FOLDER / f"format-{FORMAT_VERSION}.zip"
     with (
-        zipfile.ZipFile(ARCHIVE, "a", zipfile.ZIP_DEFLATED) as archive,
+        zipfile.ZipFile(newest, "a", zipfile.ZIP_DEFLATED) as archive,
         tempfile.TemporaryDirectory() as folder,
     ):
         if "rows.csv" not in archive.namelist():
             archive.writestr(
                 "rows.csv", patients(rows=12, holes=0.3, seed=1)[0].to_csv(index=False)
             )
-        for entry in registry.ENTRIES:
+        for entry in missing:
             path = Path(folder, f"{entry.family}-{entry.name}.nanlearn")
-            if path.name in archive.namelist():
-                continue
             model = build(entry)
             if entry.family == "resample":
                 model = nanlearn.Pipeline([("step", model), ("tree", nanlearn.C45Classifier())])

@@ -1,6 +1,6 @@
 """What all classifiers share: labels in and out, weights and groups."""
 
-from typing import Any, ClassVar, Self
+from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
 from sklearn.base import ClassifierMixin
@@ -11,6 +11,9 @@ from nanlearn.runtime.threads import blocks
 from nanlearn.table.arrays import Floats
 from nanlearn.table.table import Table
 from nanlearn.table.target import Target, labelled_rows
+
+if TYPE_CHECKING:
+    from nanlearn.impute.mixture import MixtureImputer
 
 _BLOCK_CELLS = 1 << 22
 
@@ -24,6 +27,8 @@ class Classifier(ClassifierMixin, TableEstimator):
     _supervised = True
     handles_holes: ClassVar[bool] = True
     """False if holes are only replaced by training means and modes."""
+    hole_model_: "MixtureImputer | None" = None
+    """What a missing cell might have been, for `explain`. `train` fits one if `fit` does not."""
 
     def _fit(self, table: Table, target: Target) -> None:
         raise NotImplementedError
@@ -63,6 +68,9 @@ class Classifier(ClassifierMixin, TableEstimator):
     def check_state(self) -> None:
         super().check_state()
         require(isinstance(self.classes_, np.ndarray) and self.classes_.ndim == 1, "classes")
+        if self.hole_model_ is not None:
+            n_levels = self.hole_model_.schema_.n_levels
+            require(np.array_equal(n_levels, self.schema_.n_levels), "model of missing cells")
 
 
 class WeightedClassifier(Classifier):

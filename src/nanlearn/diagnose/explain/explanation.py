@@ -25,12 +25,12 @@ def _hole_model(model: Classifier, background: Any, seed: int) -> MixtureImputer
     if background is not None:
         table = model.encode(background).table
         return fit_hole_model(table, seed, getattr(model, "n_jobs", None))
-    if (mixture := getattr(model, "hole_model_", None)) is None:
+    if model.hole_model_ is None:
         raise InputError(
             f"This {type(model).__name__} has no model of its missing cells. Fit it with "
             "nanlearn.train, or pass its training rows to explain as background."
         )
-    return mixture
+    return model.hole_model_
 
 
 def _complete(

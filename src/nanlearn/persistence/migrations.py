@@ -1,0 +1,49 @@
+"""How a model file of each older format becomes one of the next.
+
+`load` runs these before it builds anything, so the rest of the code knows only today's names and
+types. A change to one of those adds a line to the last migration, or starts a new migration if
+the last one's format has been released. `steps.py` has the kinds of line:
+
+    Add("parameters", "impute/auto impute/multiple", "new_option", None)
+    Add("attributes", "*", "new_state_", None)
+    Add("fields", "blend", "scales", lambda fields: np.ones(len(fields["weights"])))
+    Rename("attributes", "classify/*", "old_", "new_")
+    Convert("fields", "design", "centre", lambda centre: centre.astype(np.float32))
+    Drop("parameters", "impute/knn", "old_option")
+
+A new field of `Provenance` or `Reading` needs only a default.
+"""
+
+from nanlearn.persistence.steps import Add, Drop, Pieces, Step
+from nanlearn.persistence.stored import StoredModel
+
+_PROVENANCE_IN_FORMAT_1 = {
+    "reading": "reading_",
+    "target": "target_name_",
+    "positive": "positive_",
+    "group": "group_name_",
+}
+
+
+def _gather_provenance(model: StoredModel, pieces: Pieces) -> None:
+    for field, attribute in _PROVENANCE_IN_FORMAT_1.items():
+        model.provenance[field] = model.estimator.attributes.get(attribute)
+
+
+# The steps that lead to each version from the one before, in order.
+MIGRATIONS: dict[int, list[Step]] = {
+    2: [
+        _gather_provenance,
+        *(Drop("attributes", "*", name) for name in _PROVENANCE_IN_FORMAT_1.values()),
+        Add("parameters", "impute/mice", "n_jobs", None),
+    ],
+}
+FORMAT_VERSION = max(MIGRATIONS)
+
+
+def migrate(model: StoredModel, version: int) -> None:
+    """Bring a model that was saved in format `version` up to `FORMAT_VERSION`, in place."""
+    for later in range(version + 1, FORMAT_VERSION + 1):
+        pieces = list(model.pieces())
+        for step in MIGRATIONS[later]:
+            step(model, pieces)
