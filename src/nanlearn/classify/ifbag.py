@@ -32,7 +32,7 @@ from nanlearn.table.target import Target
 class _CodedClassifier(ForeignClassifier):
     """Gives a classifier from another library the encoded rows as they are, as the paper does."""
 
-    def _matrix(self, values: Floats) -> Floats:
+    def _expand(self, values: Floats) -> Floats:
         return values
 
 

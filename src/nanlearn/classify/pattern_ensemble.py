@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from nanlearn.classify.base.ensemble import ENSEMBLE_RULES, Composite, draw_rows, new_member, vote
+from nanlearn.engines.equal_rows import find_patterns
 from nanlearn.errors import require
 from nanlearn.impute.mean import MeanModeImputer
 from nanlearn.runtime.threads import thread_map
@@ -22,12 +23,12 @@ _LEAST_GAIN = 1e-3
 def commonest_patterns(observed: Mask, most: int) -> Mask:
     """The complete pattern, and then the commonest others that observe some column."""
     partial = observed[observed.any(axis=1) & ~observed.all(axis=1)]
-    packed = np.packbits(partial, axis=1)
-    keys = packed.view(f"V{packed.shape[1]}").ravel()
-    _, first, counts = np.unique(keys, return_index=True, return_counts=True)
+    first, _, counts = find_patterns(partial)
+    patterns = partial[first]
     # Of equally common patterns, one with fewer columns applies to more new rows.
-    order = np.lexsort((partial[first].sum(axis=1), -counts))[: most - 1]
-    return np.vstack([np.ones(observed.shape[1], dtype=bool), partial[first[order]]])
+    last_resort = np.packbits(patterns, axis=1).T[::-1]
+    order = np.lexsort((*last_resort, patterns.sum(axis=1), -counts))[: most - 1]
+    return np.vstack([np.ones(observed.shape[1], dtype=bool), patterns[order]])
 
 
 class PatternEnsembleClassifier(Composite):

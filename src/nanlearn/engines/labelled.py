@@ -8,6 +8,7 @@ import numpy as np
 
 from nanlearn.table.arrays import Floats, Ints
 from nanlearn.table.rows import Rows
+from nanlearn.table.sampling import thin_classes
 from nanlearn.table.target import Target
 
 _LEAST_WEIGHT = 1e-15  # Its square is still a float32.
@@ -60,7 +61,6 @@ class Labelled:
             return np.arange(len(self)), self
         counts = np.maximum(np.bincount(self.codes), 1)
         rates = np.minimum(1.0, most / 2 * (1 / len(self) + 1 / (len(counts) * counts)))
-        rates = np.minimum(1.0, rates * most / (rates @ counts))[self.codes]
-        chosen = np.flatnonzero(rng.random(len(self)) < rates)
-        reweighted = replace(self.rows, weights=self.weights / rates)
-        return chosen, Labelled(reweighted, self.target).take(chosen)
+        chosen, chances = thin_classes(self.codes, rates * most / (rates @ counts), rng)
+        rows = replace(self.rows.take(chosen), weights=self.weights[chosen] / chances)
+        return chosen, Labelled(rows, self.target.take(chosen))

@@ -7,10 +7,12 @@ import numpy as np
 from sklearn.base import clone
 
 from nanlearn.evaluate.display import Displayable
+from nanlearn.evaluate.refill import refill
 from nanlearn.impute.mean import MeanModeImputer
 from nanlearn.masking.mask import draw_mask
 from nanlearn.masking.scores import column_errors
 from nanlearn.table.arrays import Floats, Mask
+from nanlearn.table.sampling import sample_positions
 from nanlearn.table.schema import level_text, plain_kind
 from nanlearn.table.table import Table
 
@@ -143,13 +145,12 @@ def expected_errors(
     """
     if hasattr(imputer, "expected_error_") or table is None:
         return getattr(imputer, "expected_error_", {}), getattr(imputer, "baseline_error_", {})
-    rows = slice(None, None, 1 + len(table) // _MEASURED_ROWS)
+    rows = sample_positions(len(table), _MEASURED_ROWS, seed)
     truth = table.take(rows)
     hidden = draw_mask(truth, _HIDDEN_SHARE, seed=seed)
-    holey = truth.with_values(np.where(hidden, np.nan, truth.values))
 
     def errors(method: Any) -> dict[str, float]:
-        filled = method.fit_transform_table(holey, None if y is None else y.iloc[rows]).values
+        filled = refill(method, truth, hidden, None if y is None else y.iloc[rows])
         by_column = column_errors(truth, filled, hidden, scale=None).tolist()
         return {n: e for n, e in zip(truth.schema.names, by_column, strict=True) if not np.isnan(e)}
 

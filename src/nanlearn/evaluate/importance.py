@@ -5,7 +5,9 @@ from typing import Any
 import numpy as np
 
 from nanlearn.engines.separation import class_separation
+from nanlearn.evaluate.metrics import log_losses
 from nanlearn.table.arrays import Floats, Ints
+from nanlearn.table.sampling import sample_positions
 from nanlearn.table.table import Table
 from nanlearn.table.target import Target
 
@@ -19,14 +21,13 @@ def _candidates(model: Any, table: Table, target: Target) -> Ints:
     """The columns worth measuring: by the model's own ranking, or else by class separation."""
     strength = getattr(model, "feature_importances_", ())
     if len(strength) != len(table.schema):
-        rows = slice(None, None, 1 + len(table) // _MOST_ROWS)
+        rows = sample_positions(len(table), _MOST_ROWS)
         strength = class_separation(table.take(rows), target.codes[rows])
     return np.argsort(-np.asarray(strength), kind="stable")[:MOST_COLUMNS]
 
 
 def _loss(model: Any, table: Table, codes: Ints) -> float:
-    given = model.predict_proba(table)[np.arange(len(codes)), codes]
-    return float(-np.log(np.maximum(given, _FLOOR)).sum())
+    return float(log_losses(codes, model.predict_proba(table), _FLOOR).sum())
 
 
 def column_costs(

@@ -4,6 +4,7 @@ Each score comes with every row's influence on it. Summing those by group gives 
 is DeLong's for the AUC, the sandwich for the calibration slope and the usual one for a mean.
 """
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
@@ -93,6 +94,16 @@ def decide(proba: Floats, positive: int | None = None, threshold: float | None =
     return np.where(proba[:, positive] >= threshold, positive, others.argmax(axis=1))
 
 
+def log_losses(codes: Ints, proba: Floats, floor: float = _FLOOR) -> Floats:
+    """Each row's -log of the probability of its class, which counts as at least `floor`."""
+    return -np.log(np.clip(proba[np.arange(len(codes)), codes], floor, 1))
+
+
+def mean_recall(codes: Ints, predicted: Ints, classes: Iterable[int]) -> _Score:
+    """The balanced accuracy over those of `classes` that have rows."""
+    return _average([_mean(predicted == k, codes == k) for k in classes])
+
+
 def _scores(
     codes: Ints, proba: Floats, positive: int | None, threshold: float | None
 ) -> dict[str, _Score]:
@@ -105,9 +116,9 @@ def _scores(
         brier = (proba**2).sum(axis=1) - 2 * given + 1
     return {
         "accuracy": _mean(correct, np.ones(len(codes), dtype=bool)),
-        "balanced_accuracy": _average([_mean(correct, codes == k) for k in classes]),
+        "balanced_accuracy": mean_recall(codes, predicted, classes),
         "auc": auc,
-        "log_loss": _mean(-np.log(np.clip(given, _FLOOR, 1))),
+        "log_loss": _mean(log_losses(codes, proba)),
         "brier": _mean(brier),
     }
 
@@ -145,7 +156,7 @@ def scores_with_intervals(
     scores = _scores(codes, proba, positive, threshold)
     predicted = decide(proba, positive, threshold)
     classes = np.unique(codes).tolist() if positive is None else [positive]
-    scores["sensitivity"] = _average([_mean(predicted == k, codes == k) for k in classes])
+    scores["sensitivity"] = mean_recall(codes, predicted, classes)
     scores["specificity"] = _average([_mean(predicted != k, codes != k) for k in classes])
     judged = predicted if positive is None else positive
     risk = proba[np.arange(len(codes)), judged]

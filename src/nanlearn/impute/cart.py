@@ -3,7 +3,7 @@
 from typing import Any
 
 from nanlearn.engines.chain import Chain
-from nanlearn.engines.trees.bins import Bins
+from nanlearn.engines.trees.bins import HistogramBins
 from nanlearn.engines.trees.histogram import MOST_ROWS, Growth, TreeFilling, require_tree_chain
 from nanlearn.impute.base import Imputer
 from nanlearn.impute.base.width import refuse_wide
@@ -55,7 +55,7 @@ class CARTImputer(Imputer):
     def _fit(self, table: Table, target: Target | None) -> Floats | None:
         refuse_wide(self, len(table.schema), _MOST_COLUMNS)
         sample = sample_table(table, min(MOST_ROWS, _MOST_CELLS // len(table.schema)))
-        self.bins_: Bins = Bins.learn(sample)
+        self.bins_: HistogramBins = HistogramBins.learn(sample)
         filling = self._filling(sample.values)
         filling.growth = Growth(min_leaf=self.min_samples_leaf)
         self.chain_ = Chain.learn(filling, self.n_sweeps)

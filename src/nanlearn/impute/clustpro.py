@@ -7,7 +7,7 @@ import numpy as np
 from nanlearn.engines.chain import Chain
 from nanlearn.engines.cluster.art2 import Art2
 from nanlearn.engines.gaussian.em import Gaussians, fit_gaussian
-from nanlearn.engines.trees.bins import Bins
+from nanlearn.engines.trees.bins import HistogramBins
 from nanlearn.engines.trees.histogram import require_tree_chain
 from nanlearn.errors import require
 from nanlearn.impute.base import Imputer
@@ -106,7 +106,7 @@ class ClustProImputer(Imputer):
         if len(self._numbers):
             self.gaussians_ = self._fit_gaussians(rows.take(self._numbers, axis=1), members)
             self._fill_numbers(values, rows, groups)
-        self.bins_ = Bins.learn(sample)
+        self.bins_ = HistogramBins.learn(sample)
         self.chains_: list[Chain] = []
         if self.design_.n_levels.any():
             self._fit_chains(values, members, seed)

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from nanlearn.engines.chain import Chain, Changes
-from nanlearn.engines.trees.bins import Bins
+from nanlearn.engines.trees.bins import HistogramBins
 from nanlearn.engines.trees.histogram import MOST_ROWS, Growth, TreeFilling, require_tree_chain
 from nanlearn.impute.base import Imputer
 from nanlearn.impute.base.width import refuse_wide
@@ -120,7 +120,7 @@ class ForestImputer(Imputer):
         width, seed = len(table.schema), draw_seed(self.random_state)
         refuse_wide(self, width, MOST_COLUMNS)
         sample = sample_table(table, min(MOST_ROWS, _MOST_CELLS // width), seed)
-        self.bins_: Bins = Bins.learn(sample)
+        self.bins_: HistogramBins = HistogramBins.learn(sample)
         filling = self._filling(sample.values, seed)
         self.chain_ = filling.learn_chain(self.n_estimators, self.max_sweeps, self.max_features)
         return filling.values if sample is table else None

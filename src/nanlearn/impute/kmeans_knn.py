@@ -4,8 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from nanlearn.engines.cluster.cmeans import spread_out_rows
-from nanlearn.engines.cluster.kmeans import cluster_means, nearest_centres
+from nanlearn.engines.cluster.kmeans import k_means, nearest_centres
 from nanlearn.engines.neighbours.donors import MAX_DONORS, Donors
 from nanlearn.impute.base.clustered import ClusteredImputer
 from nanlearn.impute.knn import learn_donors
@@ -15,8 +14,6 @@ from nanlearn.table.part import require_array
 from nanlearn.table.settings import NONE, draw_seed, whole
 from nanlearn.table.table import Table
 from nanlearn.table.target import Target
-
-_MOST_UPDATES = 50
 
 
 class KMeansKNNImputer(ClusteredImputer):
@@ -75,12 +72,7 @@ class KMeansKNNImputer(ClusteredImputer):
         self.donors_, self.design_ = learn_donors(table, self.max_donors), Design.learn(table)
         rows = self.design_.expand(self.donors_.values, hole=0.0)
         rng = np.random.default_rng(draw_seed(self.random_state))
-        self.centres_ = rows[spread_out_rows(rows, self.n_clusters, rng)]
-        for _ in range(_MOST_UPDATES):
-            before = self.centres_
-            self.centres_ = cluster_means(rows, nearest_centres(rows, before))
-            if np.array_equal(before, self.centres_):
-                break
+        self.centres_ = k_means(rows, self.n_clusters, rng)
         self.labels_ = self._assign(self.donors_.values)
 
     def _assign(self, values: Floats) -> Ints:

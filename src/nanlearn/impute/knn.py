@@ -12,6 +12,7 @@ from nanlearn.engines.neighbours.donors import (
     closeness,
     require_donors,
 )
+from nanlearn.engines.quantiles import SortedColumns
 from nanlearn.impute.base import Imputer
 from nanlearn.table.arrays import Floats
 from nanlearn.table.sampling import sample_positions
@@ -24,9 +25,9 @@ _RANGE_ROWS = 2_000
 
 def _fences(values: Floats) -> tuple[Floats, Floats]:
     """For each column, its 1st and 99th percentiles, widened by half the span between them."""
-    ordered = np.sort(values[sample_positions(len(values), _RANGE_ROWS)], axis=0)
-    count, columns = np.sum(ordered == ordered, axis=0), np.arange(values.shape[1])
-    low, high = ordered[count // 100, columns], ordered[count - 1 - count // 100, columns]
+    ordered = SortedColumns(values[sample_positions(len(values), _RANGE_ROWS)])
+    count = ordered.counts
+    low, high = ordered.at(np.array([count // 100, count - 1 - count // 100]))
     margin = np.where((count >= 100) & (high > low), (high - low) / 2, np.nan)
     return low - margin, high + margin
 

@@ -4,11 +4,11 @@ from typing import Any
 
 import numpy as np
 
+from nanlearn.engines.linear.cholesky import solve_each
 from nanlearn.engines.linear.correlation import best_predictors
 from nanlearn.engines.linear.least_squares import (
     neighbour_moments,
     predict_from_neighbours,
-    solve_each,
 )
 from nanlearn.engines.linear.low_rank import split_holes
 from nanlearn.impute.base import NumericImputer

@@ -5,7 +5,8 @@ from typing import Any
 import numpy as np
 from scipy.optimize import minimize
 
-from nanlearn.engines.linear.least_squares import masked_grams, solve_each
+from nanlearn.engines.linear.cholesky import solve_each
+from nanlearn.engines.linear.least_squares import masked_grams
 from nanlearn.engines.linear.low_rank import leading_directions, split_holes
 from nanlearn.impute.base.low_rank import LowRankImputer
 from nanlearn.runtime.pools import one_blas_thread

@@ -8,7 +8,7 @@ from nanlearn.table.table import Table
 _FEWEST_CELLS = 200
 
 
-def sample_positions(count: int, most: int | None, seed: int = 0) -> Ints:
+def sample_positions(count: int, most: int | None, seed: int | np.random.Generator = 0) -> Ints:
     """All `count` positions, or a random `most` of them, in order."""
     if most is None or count <= most:
         return np.arange(count)
@@ -34,3 +34,14 @@ def covering_rows(values: Floats, most: int, seed: int = 0) -> Ints:
 def sample_table(table: Table, most: int, seed: int = 0) -> Table:
     """The table itself if it has at most `most` rows, or else its `covering_rows`."""
     return table if len(table) <= most else table.take(covering_rows(table.values, most, seed))
+
+
+def thin_classes(codes: Ints, rates: Floats, rng: np.random.Generator) -> tuple[Ints, Floats]:
+    """Rows drawn at their class's rate, in order, and the chance that each of them had.
+
+    Higher rates for rare classes keep those in the sample. Dividing a row's weight by its chance
+    undoes that.
+    """
+    chances = np.minimum(rates, 1.0)[codes]
+    chosen = np.flatnonzero(rng.random(len(codes)) < chances)
+    return chosen, chances[chosen]

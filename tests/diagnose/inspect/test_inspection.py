@@ -8,7 +8,7 @@ import pytest
 from scipy.stats import fisher_exact
 
 from nanlearn import InputError, inspect, read_table
-from nanlearn.diagnose.inspect.survey import fingerprints
+from nanlearn.engines.equal_rows import fingerprints
 from tests.samples import correlated, patients
 
 

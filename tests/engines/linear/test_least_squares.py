@@ -2,12 +2,12 @@
 
 import numpy as np
 
+from nanlearn.engines.linear.cholesky import solve_each
 from nanlearn.engines.linear.correlation import best_predictors
 from nanlearn.engines.linear.least_squares import (
     masked_ridge,
     neighbour_moments,
     predict_from_neighbours,
-    solve_each,
 )
 
 

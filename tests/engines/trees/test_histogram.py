@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 from sklearn.tree import DecisionTreeRegressor
 
-from nanlearn.engines.trees.bins import Bins
-from nanlearn.engines.trees.histogram import Forest, Growth
+from nanlearn.engines.trees.bins import HistogramBins
+from nanlearn.engines.trees.histogram import Growth, HistogramForest
 from nanlearn.table.schema import Schema
 from nanlearn.table.table import Table
 
@@ -13,7 +13,7 @@ from nanlearn.table.table import Table
 def grow(binned, targets, n_levels=0, nominal=(), **growth):
     columns, rows = np.arange(len(binned)), np.arange(len(targets))
     given = binned, np.isin(columns, nominal), columns, rows, targets.astype(float)
-    return Forest.grow(*given, n_levels, Growth(**growth), np.random.default_rng(0))
+    return HistogramForest.grow(*given, n_levels, Growth(**growth), np.random.default_rng(0))
 
 
 def random_case(seed, n_levels=0):
@@ -73,7 +73,9 @@ def test_bins_resolve_the_bulk_and_the_tail_and_frequent_levels():
     rng = np.random.default_rng(0)
     codes = np.where(rng.random(5000) < 0.3, 150, rng.integers(300, size=5000))
     values = np.column_stack([rng.lognormal(sigma=1.5, size=5000), codes])
-    bins = Bins.learn(Table(values, Schema.numeric(2).with_levels({1: range(300)}, "nominal")))
+    bins = HistogramBins.learn(
+        Table(values, Schema.numeric(2).with_levels({1: range(300)}, "nominal"))
+    )
     skewed, levels = bins.apply(values)
     assert np.bincount(skewed).max() < 250
     assert len(set(skewed[values[:, 0] > np.quantile(values[:, 0], 0.99)])) >= 8

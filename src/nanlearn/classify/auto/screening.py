@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from nanlearn.engines.labelled import Labelled
+from nanlearn.engines.quantiles import SortedColumns
 from nanlearn.runtime.threads import blocks
 from nanlearn.table.arrays import Floats, Ints, Mask
 from nanlearn.table.part import Part, require_array
@@ -15,13 +16,6 @@ _FAR, _FAR_SLOPE, _FARTHEST = 3.0, 0.05, 100.0  # Part of the model format.
 # The bend is at this share of the distance between the outer deciles: 1.5 standard deviations.
 _BEND = 0.6
 _BLOCK_CELLS = 1 << 20
-
-
-def _quantiles(values: Floats, shares: list[float]) -> Floats:
-    """Quantiles of each column's observed cells, or 0. NumPy's own loops over the columns."""
-    last = np.maximum((values == values).sum(axis=0) - 1, 0)
-    places = np.rint(np.outer(shares, last)).astype(np.int64)
-    return np.nan_to_num(np.take_along_axis(np.sort(values, axis=0), places, axis=0))
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,9 +29,10 @@ class Squash(Part, name="blend_squash"):
     @classmethod
     def learn(cls, values: Floats, numbers: Mask) -> "Squash":
         """Learn from observed cells."""
-        low, median, high = _quantiles(values, [0.1, 0.5, 0.9])
+        low, median, high = np.nan_to_num(SortedColumns(values).quantiles([0.1, 0.5, 0.9]))
         # Where most cells are one value, the deciles say nothing of the scale of the others.
-        (usual,) = _quantiles(np.where(values == median, np.nan, np.abs(values - median)), [0.5])
+        distances = np.where(values == median, np.nan, np.abs(values - median))
+        (usual,) = np.nan_to_num(SortedColumns(distances).quantiles([0.5]))
         spread = np.where(usual > 0, np.maximum(high - low, usual), 1.0)
         return cls(numbers, median, _BEND * spread)
 

@@ -7,14 +7,16 @@ from sklearn.base import clone
 from sklearn.utils import get_tags
 
 from nanlearn.classify.base.classifier import Classifier
+from nanlearn.classify.base.standard import StandardClassifier
 from nanlearn.errors import InputError
 from nanlearn.table.arrays import Floats
 from nanlearn.table.design import Design
+from nanlearn.table.rows import Rows
 from nanlearn.table.table import Table
 from nanlearn.table.target import Target
 
 
-class ForeignClassifier(Classifier):
+class ForeignClassifier(StandardClassifier):
     """Gives a classifier from another library standardised numbers and indicators.
 
     Holes reach it if its tags allow NaN, and otherwise become training means.
@@ -24,25 +26,18 @@ class ForeignClassifier(Classifier):
         self.estimator = estimator
         self.categorical = categorical
 
-    def _fit(self, table: Table, target: Target) -> None:
+    def _learn_design(self, table: Table) -> None:
         self.design_ = Design.learn(table)
         self.takes_holes_ = _takes_holes(self.estimator)
-        self.present_, codes = np.unique(target.codes, return_inverse=True)
-        self.estimator_ = None
-        if len(self.present_) > 1:
-            self.estimator_ = clone(self.estimator).fit(self._matrix(table.values), codes)
 
-    def _matrix(self, values: Floats) -> Floats:
+    def _expand(self, values: Floats) -> Floats:
         return self.design_.expand(values, hole=np.nan if self.takes_holes_ else 0.0)
 
-    def _predict_proba(self, values: Floats) -> Floats:
-        proba = np.zeros((len(values), len(self.classes_)))
-        if self.estimator_ is None:
-            proba[:, self.present_] = 1
-        else:
-            codes = np.arange(len(self.present_))
-            proba[:, self.present_] = foreign_proba(self.estimator_, self._matrix(values), codes)
-        return proba
+    def _fit_design(self, design: Floats, rows: Rows, target: Target) -> None:
+        self.estimator_ = clone(self.estimator).fit(design, target.codes)
+
+    def _predict_design(self, design: Floats) -> Floats:
+        return foreign_proba(self.estimator_, design, np.arange(len(self.present_)))
 
 
 def foreign_proba(model: Any, rows: Any, classes: Any) -> Floats:

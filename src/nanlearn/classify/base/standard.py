@@ -46,13 +46,16 @@ class StandardClassifier(Classifier):
     def _fit(self, table: Table, target: Target) -> None:
         rows = weigh_classes(self.class_weight, table.rows, target)
         self.present_, codes = np.unique(target.codes, return_inverse=True)
+        self._learn_design(table)
+        if len(self.present_) > 1:
+            target = Target(codes, target.classes[self.present_])
+            self._fit_design(self._expand(table.values), rows, target)
+
+    def _learn_design(self, table: Table) -> None:
         table = Table(table.values, self._as_designed(table.schema))
         affordable = _INDICATOR_CELLS // max(1, len(table) * int(table.schema.categorical.sum()))
         self.design_ = Design.learn(table, max_levels=min(_MOST_LEVELS, max(3, affordable)))
         self.typical_ = table.summary.typical
-        if len(self.present_) > 1:
-            target = Target(codes, target.classes[self.present_])
-            self._fit_design(self._expand(table.values), rows, target)
 
     def _as_designed(self, schema: Schema) -> Schema:
         if not self._ranks_levels:

@@ -12,10 +12,11 @@ from nanlearn.diagnose.inspect.patterns import most_missing
 from nanlearn.diagnose.inspect.predictors import most_associated
 from nanlearn.diagnose.inspect.survey import Survey
 from nanlearn.errors import InputError
+from nanlearn.evaluate.metrics import mean_recall
 from nanlearn.table.arrays import Floats, Ints, Mask
 from nanlearn.table.folds import Folds, make_folds
 from nanlearn.table.rows import Rows
-from nanlearn.table.sampling import sample_positions
+from nanlearn.table.sampling import sample_positions, thin_classes
 from nanlearn.table.schema import level_text, plain_level
 from nanlearn.table.sources.base import Source
 from nanlearn.table.table import Table
@@ -68,10 +69,8 @@ class Label:
 
 def _balanced_accuracy(codes: Ints, predicted: Ints) -> float:
     """The mean recall of the classes with enough rows to tell; 0 unless there are two."""
-    sizes = np.bincount(codes)
-    ample = sizes >= _LEAST_CLASS_ROWS
-    hits = np.bincount(codes, predicted == codes)
-    return float(np.mean(hits[ample] / sizes[ample])) if ample.sum() > 1 else 0.0
+    ample = np.flatnonzero(np.bincount(codes) >= _LEAST_CLASS_ROWS).tolist()
+    return mean_recall(codes, predicted, ample).value if len(ample) > 1 else 0.0
 
 
 def _predict_from(cells: Floats, categorical: bool, target: Target, folds: Folds) -> Ints:
@@ -104,11 +103,10 @@ def _try_column(table: Table, column: int, target: Target, folds: Folds) -> Give
 
 
 def _thinned(target: Target, seed: int) -> Ints:
-    """At most a few thousand rows, taken from the large classes so that rare ones stay."""
-    order = np.random.default_rng(seed).permutation(len(target))
+    """A few thousand rows, taken from the large classes so that rare ones stay."""
     most = max(_MOST_ROWS // target.n_classes, 4 * _LEAST_CLASS_ROWS)
-    codes = target.codes[order]
-    return np.sort(np.concatenate([order[codes == k][:most] for k in range(target.n_classes)]))
+    rates = most / np.bincount(target.codes)
+    return thin_classes(target.codes, rates, np.random.default_rng(seed))[0]
 
 
 def _giveaways(table: Table, target: Target, seed: int) -> list[Giveaway]:

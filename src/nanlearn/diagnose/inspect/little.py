@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.stats import chi2
 
-from nanlearn.diagnose.inspect.survey import fingerprints
+from nanlearn.engines.equal_rows import find_patterns
 from nanlearn.engines.gaussian.em import fit_gaussian
 from nanlearn.table.arrays import Floats, Ints, Mask
 from nanlearn.table.sampling import sample_positions
@@ -34,7 +34,7 @@ class LittleTest:
 
 def _pattern_share(table: Table, columns: Ints) -> float:
     """The number of patterns for each row."""
-    return len(np.unique(fingerprints(np.isnan(table.values[:, columns])))) / len(table)
+    return len(find_patterns(np.isnan(table.values[:, columns])).counts) / len(table)
 
 
 def _testable_columns(table: Table) -> Ints:
@@ -63,12 +63,13 @@ def _testable_columns(table: Table) -> Ints:
 
 def _statistic(rows: Floats, mean: Floats, covariance: Floats) -> LittleTest | None:
     seen = ~np.isnan(rows)
-    patterns, kind, sizes = np.unique(seen, axis=0, return_inverse=True, return_counts=True)
+    first, kind, sizes = find_patterns(seen)
+    patterns = seen[first]
     df = int(patterns.sum()) - rows.shape[1]
     if df <= 0:
         return None
     sums = np.zeros(patterns.shape)
-    np.add.at(sums, kind.ravel(), np.where(seen, rows - mean, 0.0))
+    np.add.at(sums, kind, np.where(seen, rows - mean, 0.0))
     statistic = 0.0
     for pattern, total, size in zip(patterns, sums, sizes, strict=True):
         gap = total[pattern]

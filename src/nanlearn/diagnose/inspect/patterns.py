@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from scipy.stats import hypergeom
 
-from nanlearn.diagnose.inspect.survey import fingerprints
+from nanlearn.engines.equal_rows import find_patterns
 from nanlearn.table.arrays import Floats, Ints, Mask
 
 SIGNIFICANCE = 0.01
@@ -69,15 +69,9 @@ def map_holes(holes: Mask, names: list[str]) -> HoleMap:
     return HoleMap(shares[shown], [names[j] for j in shown])
 
 
-def _equal_rows(holes: Mask) -> tuple[Ints, Ints, Ints]:
-    """For the distinct rows: a row of each, each row's place among them, and their counts."""
-    keys = fingerprints(np.packbits(holes, axis=1))
-    return np.unique(keys, return_index=True, return_inverse=True, return_counts=True)[1:]
-
-
 def common_patterns(holes: Mask, names: list[str]) -> tuple[list[Pattern], int]:
     """The commonest patterns, and how many there are in all."""
-    first, _, counts = _equal_rows(holes)
+    first, _, counts = find_patterns(holes)
     common = np.lexsort((first, -counts))[:_PATTERNS]
     return [
         Pattern(int(counts[k]), [names[j] for j in np.flatnonzero(holes[first[k]])]) for k in common
@@ -93,7 +87,7 @@ def missing_together(holes: Mask, missing: Ints, names: list[str], sample: Ints)
     columns = most_missing(missing, rows, len(names))
     if len(columns) < 2:
         return []
-    first, kind, sizes = _equal_rows(holes.T[columns])
+    first, kind, sizes = find_patterns(holes.T[columns])
     # Among thousands of columns with a hole or two, some match by chance.
     chance = hypergeom.pmf(missing[columns[first]], rows, *[missing[columns[first]]] * 2)
     sets = np.flatnonzero((sizes > 1) & (chance * len(columns) ** 2 / 2 < SIGNIFICANCE))

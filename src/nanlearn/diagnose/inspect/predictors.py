@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from scipy.stats import hypergeom
 
 from nanlearn.diagnose.inspect.patterns import SIGNIFICANCE, correlation
+from nanlearn.engines.quantiles import SortedColumns
 from nanlearn.runtime.threads import blocks
 from nanlearn.table.arrays import Floats, Ints, Mask
 from nanlearn.table.schema import level_text
@@ -43,12 +44,11 @@ class Predictor:
 def _questions(table: Table) -> tuple[Ints, Floats]:
     """Each question's column, and its level or the number that it compares with."""
     numbers = np.flatnonzero(~table.schema.categorical)
-    ordered = np.sort(table.values[:, numbers], axis=0)
-    seen = np.maximum(np.count_nonzero(ordered == ordered, axis=0), 1)
-    quartiles = np.take_along_axis(ordered, (seen - 1) * np.array([[1], [2], [3]]) // 4, axis=0)
+    ordered = SortedColumns(table.values[:, numbers])
+    quartiles = ordered.quantiles([0.25, 0.5, 0.75], np.floor)
     # A mostly tied column, such as a flag that is nearly always 1, is split below its top value.
-    top = np.fmax.reduce(ordered, axis=0)
-    below_top = np.fmax.reduce(np.where(ordered < top, ordered, np.nan), axis=0)
+    top = ordered.quantiles([1.0])
+    below_top = np.fmax.reduce(np.where(ordered.cells < top, ordered.cells, np.nan), axis=0)
     quartiles = np.minimum(quartiles, below_top)
     distinct = (np.diff(quartiles, axis=0, prepend=np.inf) != 0) & ~np.isnan(quartiles)
     columns, cuts = [numbers[np.nonzero(distinct)[1]]], [quartiles[distinct]]

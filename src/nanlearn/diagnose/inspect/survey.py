@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
+from nanlearn.engines.equal_rows import fingerprints
 from nanlearn.errors import DataWarning, InputError
-from nanlearn.runtime.threads import blocks
 from nanlearn.runtime.warning_filters import filtered
 from nanlearn.table.arrays import Ints, Mask
 from nanlearn.table.encode import Encoder
@@ -16,8 +16,6 @@ from nanlearn.table.learn import column_names, find_columns
 from nanlearn.table.schema import plain_kind
 from nanlearn.table.sources.base import Source
 from nanlearn.table.table import Table
-
-_BLOCK_CELLS = 1 << 16
 
 
 @dataclass(frozen=True)
@@ -58,21 +56,6 @@ class Survey:
         values = self.table.values[rows]
         values[np.isinf(values)] = np.nan
         return Table(values, self.table.schema, self.table.rows.take(rows))
-
-
-def fingerprints(matrix: Any) -> Any:
-    """A 64-bit hash of each row, so that equal rows are found by sorting one column."""
-    salts = np.random.default_rng(0).integers(2**63, size=matrix.shape[1], dtype=np.uint64)
-    keys = np.empty(len(matrix), dtype=np.uint64)
-    for rows in blocks(len(matrix), 1 + _BLOCK_CELLS // max(1, matrix.shape[1])):
-        # Adding zero makes -0.0 and 0.0 one value, as every NaN is made one here.
-        cells = np.where(np.isnan(matrix[rows]), np.nan, matrix[rows] + 0.0)
-        bits = cells.astype(np.float64, copy=False).view(np.uint64) + salts
-        for multiplier in (0xBF58476D1CE4E5B9, 0x94D049BB133111EB):  # SplitMix64's.
-            bits ^= bits >> np.uint64(30)
-            bits *= np.uint64(multiplier)
-        keys[rows] = (bits ^ (bits >> np.uint64(31))).sum(axis=1)
-    return keys
 
 
 def _kind_aside(source: Source, position: int, name: str, distinct: list[Any]) -> str:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from nanlearn.engines.cluster.cmeans_kernels import add_distances, add_sums
+from nanlearn.engines.cluster.kmeans import spread_out_rows
 from nanlearn.runtime.threads import blocks, thread_map
 from nanlearn.table.arrays import Floats
 from nanlearn.table.sampling import sample_positions
@@ -14,18 +15,6 @@ _SAMPLE_TOLERANCE = 3e-3
 _BLOCK_ROWS = 10_000
 _MOST_ROWS = 200_000
 _THREAD_WORK = 600  # Blocks times centres' cells, below which starting threads costs more.
-
-
-def spread_out_rows(rows: Floats, count: int, rng: np.random.Generator) -> list[int]:
-    """Positions of up to `count` different rows, drawn as k-means++ draws its first centres."""
-    chosen, nearest = [int(rng.integers(len(rows)))], np.full(len(rows), np.inf)
-    while len(chosen) < count:
-        gaps = rows - rows[chosen[-1]]
-        nearest = np.minimum(nearest, np.einsum("ij,ij->i", gaps, gaps))
-        if not nearest.any():
-            break
-        chosen.append(int(rng.choice(len(rows), p=nearest / nearest.sum())))
-    return chosen
 
 
 def _closeness(

@@ -1,8 +1,22 @@
-"""The steps of k-means, on rows with holes."""
+"""k-means, its seeding and its steps."""
 
 import numpy as np
 
 from nanlearn.table.arrays import Floats, Ints
+
+_MOST_UPDATES = 50
+
+
+def spread_out_rows(rows: Floats, count: int, rng: np.random.Generator) -> list[int]:
+    """Positions of up to `count` different rows, drawn as k-means++ draws its first centres."""
+    chosen, nearest = [int(rng.integers(len(rows)))], np.full(len(rows), np.inf)
+    while len(chosen) < count:
+        gaps = rows - rows[chosen[-1]]
+        nearest = np.minimum(nearest, np.einsum("ij,ij->i", gaps, gaps))
+        if not nearest.any():
+            break
+        chosen.append(int(rng.choice(len(rows), p=nearest / nearest.sum())))
+    return chosen
 
 
 def nearest_centres(rows: Floats, centres: Floats) -> Ints:
@@ -14,3 +28,14 @@ def nearest_centres(rows: Floats, centres: Floats) -> Ints:
 def cluster_means(rows: Floats, labels: Ints) -> Floats:
     """The mean row of each cluster that has rows."""
     return np.array([rows[labels == label].mean(axis=0) for label in np.unique(labels)])
+
+
+def k_means(rows: Floats, count: int, rng: np.random.Generator) -> Floats:
+    """Up to `count` centres of rows without holes, by Lloyd's iteration."""
+    centres = rows[spread_out_rows(rows, count, rng)]
+    for _ in range(_MOST_UPDATES):
+        before = centres
+        centres = cluster_means(rows, nearest_centres(rows, before))
+        if np.array_equal(before, centres):
+            break
+    return centres

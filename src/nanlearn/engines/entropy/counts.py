@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.special import xlogy
 
+from nanlearn.engines.primitives import lowest_bit, unsigned
 from nanlearn.runtime.compile import kernel
 from nanlearn.runtime.threads import blocks, thread_map
 from nanlearn.table.arrays import Floats, Ints
@@ -20,9 +21,6 @@ TINY = 1e-6
 _BLOCK_CELLS = 1 << 18
 _LOG2_E = 1 / math.log(2)
 _WHOLE_XLOGX = xlogy(np.arange(2048), np.arange(2048)) * _LOG2_E
-# Multiplying by a de Bruijn sequence gives each of 32 single bits its own top five bits.
-_DE_BRUIJN = 0x077CB531
-_BIT_PLACES = np.argsort([(_DE_BRUIJN << place >> 27) & 31 for place in range(32)])
 
 
 class Ranks(NamedTuple):
@@ -115,11 +113,6 @@ def midpoint(low: float, high: float) -> float:
 
 
 @kernel
-def _lowest_bit(word: int) -> int:
-    return _BIT_PLACES[((word & -word) * _DE_BRUIJN >> 27) & 31]
-
-
-@kernel
 def count_classes(
     ranks: Ranks, column: int, rows: Any, labels: Any, weights: Any, tally: Tally
 ) -> int:
@@ -132,7 +125,7 @@ def count_classes(
         for label in range(counts.shape[1]):
             counts[at, label] = 0.0
     for at in range(len(rows)):
-        code = codes[column, rows[at]]
+        code = np.int64(codes[column, rows[at]])  # Uncompiled, an int32 would overflow below.
         if code >= 0:
             counts[code, labels[at]] += weights[at]
             marks[code >> 5] |= 1 << (code & 31)
@@ -141,11 +134,11 @@ def count_classes(
     for group in range(ranks.sizes[column] // 1024 + 1):
         words, marked_words[group] = marked_words[group], 0
         while words:
-            word = 32 * group + _lowest_bit(words)
+            word = 32 * group + lowest_bit(unsigned(words))
             words &= words - 1
             bits, marks[word] = marks[word], 0
             while bits:
-                code = 32 * word + _lowest_bit(bits)
+                code = 32 * word + lowest_bit(unsigned(bits))
                 bits &= bits - 1
                 for label in range(counts.shape[1]):
                     weight, counts[code, label] = counts[code, label], 0.0

@@ -9,12 +9,11 @@ from typing import Any
 
 import numpy as np
 
+from nanlearn.engines.primitives import unsigned
 from nanlearn.runtime.compile import vector_kernel
 
 # A component less likely than this is dropped for the row, which spares inverting its factor.
 _NEGLIGIBLE = 1e-6  # Part of the model format.
-# Unsigned indices spare Numba's check for negative ones, which stops loops from vectorising.
-_index = np.uint64
 
 
 @vector_kernel
@@ -26,12 +25,12 @@ def _condition(row: Any, means: Any, precisions: Any, offsets: Any, work: Any) -
     precision, whose diagonal is stored inverted.
     """
     holes, weights, deviations, factors, pull = work
-    width, count = _index(len(row)), 0
+    width, count = unsigned(len(row)), 0
     for j in range(width):
         holes[count] = j
         count += row[j] != row[j]
     best = -np.inf
-    for k in range(_index(len(means))):
+    for k in range(unsigned(len(means))):
         for j in range(width):
             deviations[k, j] = row[j] - means[k, j] if row[j] == row[j] else 0.0
         distance = 0.0
@@ -42,8 +41,8 @@ def _condition(row: Any, means: Any, precisions: Any, offsets: Any, work: Any) -
             pull[j] = total
             distance += total * deviations[k, j]
         log_volume, volume = 0.0, 1.0
-        for a in range(_index(count)):
-            for b in range(_index(a + _index(1))):
+        for a in range(unsigned(count)):
+            for b in range(unsigned(a + unsigned(1))):
                 total = precisions[k, holes[a], holes[b]]
                 for c in range(b):
                     total -= factors[k, a, c] * factors[k, b, c]
@@ -60,7 +59,7 @@ def _condition(row: Any, means: Any, precisions: Any, offsets: Any, work: Any) -
             pull[a] = total * factors[k, a, a]
             distance -= pull[a] * pull[a]
         for back in range(count):
-            last = _index(count - 1 - back)
+            last = unsigned(count - 1 - back)
             total = pull[last] * factors[k, last, last]
             deviations[k, holes[last]] = -total
             for c in range(last):
@@ -68,11 +67,11 @@ def _condition(row: Any, means: Any, precisions: Any, offsets: Any, work: Any) -
         weights[k] = offsets[k] + log_volume + np.log(volume) - 0.5 * distance
         best = max(best, weights[k])
     total = 0.0
-    for k in range(_index(len(means))):
+    for k in range(unsigned(len(means))):
         share = np.exp(weights[k] - best)
         weights[k] = share if share > _NEGLIGIBLE else 0.0
         total += weights[k]
-    for k in range(_index(len(means))):
+    for k in range(unsigned(len(means))):
         weights[k] /= total
     return count
 
@@ -80,9 +79,9 @@ def _condition(row: Any, means: Any, precisions: Any, offsets: Any, work: Any) -
 @vector_kernel
 def _invert(factor: Any, count: int, inverse: Any) -> None:
     """Write the transposed inverse of a factor. Its rows' dot products are the covariance."""
-    for a in range(_index(count)):
+    for a in range(unsigned(count)):
         inverse[a, a] = factor[a, a]
-        for b in range(_index(a + _index(1)), _index(count)):
+        for b in range(unsigned(a + unsigned(1)), unsigned(count)):
             total = 0.0
             for c in range(a, b):
                 total -= factor[b, c] * inverse[a, c]
@@ -108,20 +107,20 @@ def add_moments(
     holes, weights, deviations, factors, _ = work
     for at in range(len(rows)):
         count = _condition(rows[at], means, precisions, offsets, work)
-        for k in range(_index(len(means))):
+        for k in range(unsigned(len(means))):
             if weights[k] == 0.0:
                 continue
             counts[k] += weights[k]
-            for j in range(_index(len(holes))):
+            for j in range(unsigned(len(holes))):
                 weighted = weights[k] * deviations[k, j]
                 sums[k, j] += weighted
-                for i in range(_index(j + _index(1))):
+                for i in range(unsigned(j + unsigned(1))):
                     scatters[k, j, i] += weighted * deviations[k, i]
             _invert(factors[k], count, inverse)
-            for a in range(_index(count)):
-                for b in range(_index(a + _index(1))):
+            for a in range(unsigned(count)):
+                for b in range(unsigned(a + unsigned(1))):
                     total = 0.0
-                    for c in range(a, _index(count)):
+                    for c in range(a, unsigned(count)):
                         total += inverse[a, c] * inverse[b, c]
                     scatters[k, holes[a], holes[b]] += weights[k] * total
 
@@ -151,10 +150,10 @@ def expect_holes(
             if weights[k] == 0.0:
                 continue
             _invert(factors[k], count, inverse)
-            for a in range(_index(count)):
+            for a in range(unsigned(count)):
                 j = holes[a]
                 total = (means[k, j] + deviations[k, j] - fills[i, j]) ** 2
-                for c in range(a, _index(count)):
+                for c in range(a, unsigned(count)):
                     total += inverse[a, c] * inverse[a, c]
                 variances[i, j] += weights[k] * total
 

@@ -2,37 +2,13 @@
 
 import numpy as np
 
-from nanlearn.runtime.compile import kernel, vector_kernel
+from nanlearn.engines.linear.cholesky import solve_each
+from nanlearn.engines.primitives import unsigned
+from nanlearn.runtime.compile import vector_kernel
 from nanlearn.runtime.threads import blocks
 from nanlearn.table.arrays import Floats, Ints
 
 _BLOCK_CELLS = 1 << 20
-
-
-@kernel
-def solve_each(grams: Floats, sides: Floats) -> None:
-    """Replace each row of `sides` by its solution. Lower triangles are read, and overwritten.
-
-    An unknown that the earlier ones determine wholly is set to 0.
-    """
-    size = sides.shape[1]
-    for i in range(len(sides)):
-        for a in range(size):
-            floor = 1e-11 * grams[i, a, a] + 1e-300
-            for b in range(a + 1):
-                total = grams[i, a, b]
-                for c in range(b):
-                    total -= grams[i, a, c] * grams[i, b, c]
-                if b < a:
-                    grams[i, a, b] = total * grams[i, b, b]
-                    sides[i, a] -= grams[i, a, b] * sides[i, b]
-                else:  # The diagonal holds reciprocals.
-                    grams[i, a, a] = 1 / np.sqrt(total) if total > floor else 0.0
-            sides[i, a] *= grams[i, a, a]
-        for a in range(size - 1, -1, -1):
-            sides[i, a] *= grams[i, a, a]
-            for c in range(a):
-                sides[i, c] -= grams[i, a, c] * sides[i, a]
 
 
 def masked_grams(observed: Floats, basis: Floats) -> Floats:
@@ -64,7 +40,7 @@ def neighbour_moments(
     weighted = np.zeros(512)
     for j in range(len(neighbours)):
         for start in range(0, rows, 512):
-            offset, count = np.uint64(start), np.uint64(min(512, rows - start))
+            offset, count = unsigned(start), unsigned(min(512, rows - start))
             for a in range(neighbours.shape[1]):
                 left, total = neighbours[j, a], 0.0
                 for i in range(count):

@@ -8,11 +8,14 @@ predictors it has. Its row of `predictors` starts with the column of ones.
 
 import numpy as np
 
+from nanlearn.engines.linear.cholesky import solve
+from nanlearn.engines.primitives import unsigned
 from nanlearn.runtime.compile import kernel, vector_kernel
 from nanlearn.table.arrays import Floats, Ints, Mask
 
 _BLOCK = 128
 _ABSENT_CLASS = -1e300
+_LEAST_SCATTER = 1e-12  # Less is what rounding leaves of a constant predictor.
 
 
 @vector_kernel
@@ -25,7 +28,7 @@ def add_moments(design: Floats, rows: Ints, columns: Ints, sign: float, moments:
         for i in range(count):
             row = rows[start + i]
             for a in range(size):
-                block[a, i] = design[row, np.uint64(columns[a])]
+                block[a, i] = design[row, unsigned(columns[a])]
         for a in range(size):
             for b in range(0, a + 1, 4):
                 s0 = s1 = s2 = s3 = 0.0
@@ -50,41 +53,15 @@ def centre_moments(moments: Floats, noise: Floats) -> None:
             moments[a, a] += noise[a]
 
 
-@vector_kernel
-def _solve(lower: Floats, sides: Floats, solved: Floats) -> None:
-    """Solve for each row of `sides` by Cholesky, skipping index 0. `lower` is overwritten."""
-    size = sides.shape[1]
-    for a in range(1, size):
-        floor = 1e-12 * abs(lower[a, a]) + 1e-12
-        for b in range(1, a + 1):
-            total = lower[a, b]
-            for c in range(b - 1):
-                total -= lower[a, c + 1] * lower[b, c + 1]
-            # A predictor that the earlier ones explain wholly gets no weight.
-            pivot = np.sqrt(total) if total > floor else 1e150
-            lower[a, b] = total / lower[b, b] if b < a else pivot
-    for t in range(len(sides)):
-        for a in range(1, size):
-            total = sides[t, a]
-            for c in range(a - 1):
-                total -= lower[a, c + 1] * solved[t, c + 1]
-            solved[t, a] = total / lower[a, a]
-        for a in range(size - 1, 0, -1):
-            solved[t, a] /= lower[a, a]
-            for c in range(1, a):
-                solved[t, c] -= lower[a, c] * solved[t, a]
-
-
 @kernel
 def regress(moments: Floats, size: int, weights: Floats) -> float:
     """Fit a number from centred moments. Returns the sum of squares that is explained."""
-    sides = np.zeros((1, size))
     for a in range(1, size):
-        sides[0, a] = moments[size, a]
-    _solve(moments, sides, weights)
+        weights[0, a] = moments[size, a]
+    solve(moments[None], weights[None], 1, size, _LEAST_SCATTER)
     explained, weights[0, 0] = 0.0, moments[size, 0]
     for a in range(1, size):
-        explained += weights[0, a] * sides[0, a]
+        explained += weights[0, a] * moments[size, a]
         weights[0, 0] -= weights[0, a] * moments[a, 0]
     return explained
 
@@ -104,9 +81,10 @@ def discriminate(moments: Floats, size: int, centre: Floats, weights: Floats) ->
     for t in range(rest + 1):
         for a in range(1, size):
             offsets[t, a] /= max(counts[t, 0], 1.0)
+            weights[t, a] = offsets[t, a]
             for b in range(1, a + 1):
                 moments[a, b] -= counts[t, 0] * offsets[t, a] * offsets[t, b]
-    _solve(moments, offsets, weights)
+    solve(moments[None], weights[None], 1, size, _LEAST_SCATTER)
     for t in range(rest + 1):
         weights[t, 0] = np.log(counts[t, 0]) if counts[t, 0] > 0.5 else _ABSENT_CLASS
         for a in range(1, size):
@@ -144,7 +122,7 @@ def predict(
         for t in range(outputs):
             score = 0.0
             for a in range(size):
-                score += weights[t, a] * design[row, np.uint64(predictors[a])]
+                score += weights[t, a] * design[row, unsigned(predictors[a])]
             odds[t], top = score, max(top, score)
         if outputs == width:
             fills[i, 0] = min(max(top, limits[0, first]), limits[1, first])

@@ -32,7 +32,7 @@ def bin_edges(cells: Floats, bins: int) -> Floats:
 
 
 @dataclass(frozen=True, eq=False)
-class Bins(Part, name="histogram-bins"):
+class HistogramBins(Part, name="histogram-bins"):
     """A cell's bin is how many of its column's `edges` it exceeds. Unused edges are infinite.
 
     The levels of a `nominal` column have no order. If they outnumber the bins, the edges set
@@ -43,7 +43,7 @@ class Bins(Part, name="histogram-bins"):
     nominal: Mask
 
     @classmethod
-    def learn(cls, table: Table) -> "Bins":
+    def learn(cls, table: Table) -> "HistogramBins":
         """Learn from observed cells."""
         nominal = table.schema.categorical & ~table.schema.ordered
         edges = np.full((len(nominal), BINS - 1), np.inf)

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from nanlearn.engines.trees.extra_kernels import uniform
+from nanlearn.engines.primitives import uniform, unsigned
 from nanlearn.runtime.compile import kernel
 
 HOLE = 255
@@ -22,8 +22,6 @@ NODE = np.dtype(
 _HALF = 32
 _LOW_HALF = (1 << _HALF) - 1
 _FULL_SCALE = float(1 << 29)
-# Unsigned indices spare Numba's check for negative ones.
-_index = np.uint64
 
 
 class Boosting(NamedTuple):
@@ -71,9 +69,12 @@ def _add_histograms(bins: Any, first: int, node: Any, space: Space) -> None:
     Taken together, their additions overlap. Past the last column they go round to the first.
     """
     rows, words, sums, columns = space.rows, space.words, space.sums, space.columns
-    a, b = _index(columns[first]), _index(columns[(first + 1) % len(columns)])
-    c, d = _index(columns[(first + 2) % len(columns)]), _index(columns[(first + 3) % len(columns)])
-    for at in range(_index(node["start"]), _index(node["stop"])):
+    a, b = unsigned(columns[first]), unsigned(columns[(first + 1) % len(columns)])
+    c, d = (
+        unsigned(columns[(first + 2) % len(columns)]),
+        unsigned(columns[(first + 3) % len(columns)]),
+    )
+    for at in range(unsigned(node["start"]), unsigned(node["stop"])):
         row, word = rows[at], words[at]
         sums[0, bins[a, row]] += word
         sums[1, bins[b, row]] += word
@@ -90,12 +91,12 @@ def _best_cut(
     A `chance` from 0 to 1 picks the cut.
     """
     under = space.under
-    holes, sums[HOLE], running, count = sums[HOLE], 0, 0, _index(0)
-    for code in range(_index(size)):
+    holes, sums[HOLE], running, count = sums[HOLE], 0, 0, unsigned(0)
+    for code in range(unsigned(size)):
         word, sums[code] = sums[code], 0
         running += word
         under[count], space.occupied[count] = running, code
-        count += _index(word != 0)
+        count += unsigned(word != 0)
     space.occupied[count] = 2 * HOLE  # The last cut parts the holes from all the rest.
     first, stop = 0, np.int64(count) - (holes == 0)
     if chance >= 0:
@@ -105,7 +106,7 @@ def _best_cut(
     best, place, hole_side = 0.0, 0, 1
     for side in range(1, -1 if holes else 0, -1):
         for at in range(first, stop):
-            low = under[_index(at)] + (0 if side else holes)
+            low = under[unsigned(at)] + (0 if side else holes)
             low_slope, high_slope = (low >> _HALF) - pull, (total - low >> _HALF) - pull
             low_mass, high_mass = (low & _LOW_HALF) + prior, (total - low & _LOW_HALF) + prior
             score = low_slope * low_slope * high_mass + high_slope * high_slope * low_mass
@@ -161,14 +162,14 @@ def _grow(tree: Any, bins: Binned, unit: float, how: Boosting, space: Space) -> 
         parent, planned = tree[best], size
         if not tries or parent["gain"] <= 0:
             return size
-        cells, cut, middle = bins.cells[parent["column"]], parent["cut"], _index(parent["start"])
+        cells, cut, middle = bins.cells[parent["column"]], parent["cut"], unsigned(parent["start"])
         holes_under, low = parent["hole_side"] == 0, 0
-        for at in range(middle, _index(parent["stop"])):
+        for at in range(middle, unsigned(parent["stop"])):
             row, word = rows[at], words[at]
             under = (cells[row] <= cut) | (holes_under & (cells[row] == HOLE))
             rows[at], words[at] = rows[middle], words[middle]
             rows[middle], words[middle] = row, word
-            middle, low = middle + _index(under), low + word * under
+            middle, low = middle + unsigned(under), low + word * under
         for side in range(2):
             child = tree[size + side]
             child["start"] = np.int64(middle) if side else parent["start"]

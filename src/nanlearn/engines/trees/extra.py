@@ -8,6 +8,7 @@ from nanlearn.engines.labelled import Labelled
 from nanlearn.engines.trees.extra_kernels import grow_extra_tree
 from nanlearn.engines.trees.tree_sum import Nodes
 from nanlearn.table.arrays import Floats
+from nanlearn.table.sampling import sample_positions
 
 # Each tree sees a sample of at most this many rows, which bounds its time and its size.
 _TREE_ROWS = 10_000
@@ -26,9 +27,7 @@ def grow_extra_trees(
     state, gains = rng.integers(2**63, size=1, dtype=np.uint64), np.zeros(len(columns))
     room, trees = 2 * min(len(rows), _TREE_ROWS), []
     for _ in range(n_trees):
-        drawn = np.arange(len(rows))
-        if len(rows) > _TREE_ROWS:
-            drawn = np.sort(rng.choice(drawn, _TREE_ROWS, replace=False))
+        drawn = sample_positions(len(rows), _TREE_ROWS, rng)
         column, threshold = np.zeros(room, np.uint32), np.zeros(room, np.float32)
         children, counts = np.zeros((room, 2), np.uint32), np.zeros((room, labelled.n_classes))
         arrays = column, threshold, children, counts

@@ -4,17 +4,8 @@ from typing import Any
 
 import numpy as np
 
+from nanlearn.engines.primitives import uniform, unsigned
 from nanlearn.runtime.compile import kernel
-
-# Unsigned indices spare Numba's check for negative ones.
-_index = np.uint64
-
-
-@kernel
-def uniform(state: Any) -> float:
-    """The next number in [0, 1) of Knuth's 64-bit linear congruential generator."""
-    state[0] = state[0] * np.uint64(6364136223846793005) + np.uint64(1442695040888963407)
-    return (state[0] >> np.uint64(11)) / 2.0**53
 
 
 @kernel
@@ -66,7 +57,7 @@ def grow_extra_tree(
             order[pick], order[drawn] = order[drawn], j
             low = high = columns[j, rows[start]]
             for i in range(start, stop):
-                cell = cells[i] = columns[_index(j), _index(rows[i])]
+                cell = cells[i] = columns[unsigned(j), unsigned(rows[i])]
                 low = cell if cell < low else low
                 high = cell if cell > high else high
             if low == high:
@@ -76,8 +67,8 @@ def grow_extra_tree(
             for k in range(n_classes):
                 left[k] = 0.0
             for i in range(start, stop):
-                row = _index(rows[i])
-                left[_index(codes[row])] += weights[row] * (cells[i] <= cut)
+                row = unsigned(rows[i])
+                left[unsigned(codes[row])] += weights[row] * (cells[i] <= cut)
             left_total = left_squares = right_squares = 0.0
             for k in range(n_classes):
                 left_total += left[k]
@@ -93,9 +84,9 @@ def grow_extra_tree(
             continue
         middle = start
         for i in range(start, stop):
-            row = _index(rows[i])
+            row = unsigned(rows[i])
             rows[i], rows[middle] = rows[middle], row
-            middle += _index(columns[column[node], row] <= threshold[node])
+            middle += unsigned(columns[column[node], row] <= threshold[node])
         gains[column[node]] += max(best - squares / total, 0.0)
         children[node, 0], children[node, 1] = size, size + 1
         spans[size, 0], spans[size, 1] = start, middle

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nanlearn.engines.chain import Chain, Filling
-from nanlearn.engines.trees.bins import Binned, Bins
+from nanlearn.engines.trees.bins import Binned, HistogramBins
 from nanlearn.engines.trees.histogram_kernels import (
     BINS,
     COUNT_BITS,
@@ -52,7 +52,7 @@ class Growth(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Forest(Part, name="histogram-forest"):
+class HistogramForest(Part, name="histogram-forest"):
     """Trees laid end to end, as `histogram_kernels.py` describes, that start at `roots`.
 
     A leaf predicts `low + step * value`: a mean, or for more than two levels a level's code.
@@ -78,7 +78,7 @@ class Forest(Part, name="histogram-forest"):
         growth: Growth,
         rng: np.random.Generator,
         n_jobs: int | None = 1,
-    ) -> tuple["Forest", Mask]:
+    ) -> tuple["HistogramForest", Mask]:
         """Learn the `targets` of `rows` from `columns`. Also say which rows each tree took."""
         low = 0.0 if n_levels else float(targets.min())
         step = 1.0 if n_levels else float(np.ptp(targets)) / _STEPS or 1.0
@@ -163,7 +163,7 @@ class TreeFilling(Filling):
         self,
         values: Floats,
         start: Floats,
-        bins: Bins,
+        bins: HistogramBins,
         n_levels: Ints,
         seed: int = 0,
         n_jobs: int | None = 1,
@@ -183,7 +183,7 @@ class TreeFilling(Filling):
         others = np.delete(np.arange(len(self.binned)), column)
         given = self.binned, self.bins.nominal, others, rows, self.values[rows, column]
         growth = self.growth_of(column, len(rows))
-        return Forest.grow(*given, self.n_levels[column], growth, self.rng, self.n_jobs)[0]
+        return HistogramForest.grow(*given, self.n_levels[column], growth, self.rng, self.n_jobs)[0]
 
     def predict(self, column: int, model: Any) -> Floats:
         return model.predict(self.binned[:, self.holes[column]], self.n_jobs)
@@ -193,9 +193,9 @@ class TreeFilling(Filling):
         self.binned[column, self.holes[column]] = self.bins.of_column(column, fills)
 
 
-def require_tree_chain(chain: Chain, bins: Bins, n_levels: Ints) -> None:
+def require_tree_chain(chain: Chain, bins: HistogramBins, n_levels: Ints) -> None:
     """Refuse a loaded chain of forests that does not fit columns with these level counts."""
     require(len(bins.edges) == len(n_levels) and (chain.order < len(n_levels)).all(), "chain")
     for column, forest in chain.models():
-        require(isinstance(forest, Forest), "forest")
+        require(isinstance(forest, HistogramForest), "forest")
         forest.require_fit(len(n_levels), n_levels[column])

@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 
+from nanlearn.engines.primitives import lowest_bit, unsigned
 from nanlearn.runtime.compile import kernel
 
 BINS = 64  # So that one word says which bins a node occupies. Part of the model format.
@@ -17,11 +18,6 @@ MOST_NODES = (1 << 16) - 1
 # A row's target and a count of 1 share one word, so that a histogram costs one addition a row.
 COUNT_BITS = 18
 _COUNT = (1 << COUNT_BITS) - 1
-# Unsigned indices spare Numba's check for negative ones.
-_index = np.uint64
-# Powers of two differ modulo 67, which names the lowest set bit of a word.
-_BIT = np.zeros(67, dtype=np.int64)
-_BIT[[2**bit % 67 for bit in range(BINS)]] = range(BINS)
 
 
 @kernel
@@ -29,24 +25,24 @@ def _best_cut(
     column: Any, nominal: bool, rows: Any, words: Any, total: int, min_leaf: int, sums: Any
 ) -> tuple[float, int]:
     """The largest fall in squared error that a cut of `column` gives, and its first bin."""
-    occupied, size = _index(0), len(rows)
-    for i in range(_index(size)):
+    occupied, size = unsigned(0), len(rows)
+    for i in range(unsigned(size)):
         sums[column[rows[i]]] += words[i]
-        occupied |= _index(1) << column[rows[i]]
+        occupied |= unsigned(1) << column[rows[i]]
     mean = (total >> COUNT_BITS) / size
     best, first, side, last = 0.0, 0, 0, 0
     while occupied:
-        rest = occupied & (occupied - _index(1))
-        at, occupied = _BIT[(occupied ^ rest) % _index(67)], rest
-        side = sums[_index(at)] if nominal else side
+        at = lowest_bit(occupied)
+        occupied &= occupied - unsigned(1)
+        side = sums[unsigned(at)] if nominal else side
         count = side & _COUNT
         excess = (side >> COUNT_BITS) - count * mean
         gain = excess * excess / max(count * (size - count), 1)
         better = (gain > best) & (count >= min_leaf) & (size - count >= min_leaf)
         first = (at if nominal else (last + at + 1) >> 1) if better else first
         best = gain if better else best
-        side += sums[_index(at)]
-        sums[_index(at)], last = 0, at
+        side += sums[unsigned(at)]
+        sums[unsigned(at)], last = 0, at
     return best, first
 
 
@@ -55,24 +51,24 @@ def _best_class_cut(
     column: Any, nominal: bool, rows: Any, words: Any, present: Any, min_leaf: int, counts: Any
 ) -> tuple[float, int]:
     """`_best_cut` by the Gini index. The last two rows of `counts` are one side and the node."""
-    occupied, size = _index(0), len(rows)
-    for i in range(_index(size)):
-        counts[column[rows[i]], _index(words[i] >> COUNT_BITS)] += 1
-        occupied |= _index(1) << column[rows[i]]
+    occupied, size = unsigned(0), len(rows)
+    for i in range(unsigned(size)):
+        counts[column[rows[i]], unsigned(words[i] >> COUNT_BITS)] += 1
+        occupied |= unsigned(1) << column[rows[i]]
     for k in present:
         counts[BINS, k] = 0
     best, first, count, last = 0.0, 0, 0, 0
     while occupied:
-        rest = occupied & (occupied - _index(1))
-        at, occupied = _BIT[(occupied ^ rest) % _index(67)], rest
+        at = lowest_bit(occupied)
+        occupied &= occupied - unsigned(1)
         here = 0
         for k in present:
-            here += counts[_index(at), k]
+            here += counts[unsigned(at), k]
         count, side, squares = (here, at, 0.0) if nominal else (count, BINS, 0.0)
         for k in present:
-            squares += float(counts[_index(side), k] * size - counts[BINS + 1, k] * count) ** 2
-            counts[BINS, k] += counts[_index(at), k]
-            counts[_index(at), k] = 0
+            squares += float(counts[unsigned(side), k] * size - counts[BINS + 1, k] * count) ** 2
+            counts[BINS, k] += counts[unsigned(at), k]
+            counts[unsigned(at), k] = 0
         gain = squares / max(count * (size - count), 1)
         if gain > best and min_leaf <= count <= size - min_leaf:
             best, first = gain, at if nominal else (last + at + 1) >> 1
@@ -115,7 +111,7 @@ def grow_tree(
         start, stop = spans[node, 0], spans[node, 1]
         here, targets = rows[start:stop], words[start:stop]
         total, mixed, n_present = 0, False, 0
-        for i in range(_index(len(here))):
+        for i in range(unsigned(len(here))):
             total += targets[i]
             mixed |= targets[i] != targets[0]
         rule[node], jump[node], value[node] = 0, 0, (total >> COUNT_BITS) / len(here)
@@ -150,12 +146,12 @@ def grow_tree(
                 best, column, first = cut[0], j, cut[1]
         if best == 0.0:
             continue
-        span, cells, middle = 0 if nominal[column] else BINS, bins[column], _index(0)
-        for i in range(_index(len(here))):
+        span, cells, middle = 0 if nominal[column] else BINS, bins[column], unsigned(0)
+        for i in range(unsigned(len(here))):
             row, word = here[i], targets[i]
             here[i], targets[i] = here[middle], targets[middle]
             here[middle], targets[middle] = row, word
-            middle += _index((np.int64(cells[row]) - first) & 255 > span)
+            middle += unsigned((np.int64(cells[row]) - first) & 255 > span)
         rule[node], jump[node], value[node] = column << 16 | first << 8 | span, size - node, 0.0
         spans[size, 0], spans[size, 1] = start, start + np.int64(middle)
         spans[size + 1, 0], spans[size + 1, 1] = start + np.int64(middle), stop
@@ -168,15 +164,15 @@ def find_leaves(bins: Any, roots: Any, rule: Any, jump: Any, leaves: Any) -> Non
     """Write the node that row i reaches in tree t to `leaves[t, i]`. `bins` is rows by columns."""
     walking = np.empty(len(bins), np.uint32)
     for tree in range(len(roots)):
-        at, left = leaves[tree], _index(len(bins))
+        at, left = leaves[tree], unsigned(len(bins))
         for row in range(left):
             at[row], walking[row] = roots[tree], row
         while left:  # A level at a time, so that the processor overlaps the rows' steps.
-            before, left = left, _index(0)
+            before, left = left, unsigned(0)
             for place in range(before):
                 row = walking[place]
                 node = at[row]
                 test, step = np.int64(rule[node]), np.int64(jump[node])
-                inside = (bins[row, _index(test >> 16)] - (test >> 8)) & 255 <= test & 255
+                inside = (bins[row, unsigned(test >> 16)] - (test >> 8)) & 255 <= test & 255
                 at[row], walking[left] = node + step + (inside & (step > 0)), row
-                left += _index(step > 0)
+                left += unsigned(step > 0)

@@ -8,10 +8,8 @@ from typing import Any
 
 import numpy as np
 
+from nanlearn.engines.primitives import unsigned
 from nanlearn.runtime.compile import kernel
-
-# Unsigned indices spare Numba's check for negative ones.
-_index = np.uint64
 
 
 @kernel
@@ -27,23 +25,23 @@ def walk_rows(
     total: Any,
 ) -> None:
     """Take all rows down a level at a time, so that their waits for memory overlap."""
-    count = _index(len(rows))
+    count = unsigned(len(rows))
     at, walking = np.empty(len(rows), np.uint32), np.empty(len(rows), np.uint32)
     for tree in range(len(roots)):
         for row in range(count):
             at[row], walking[row] = roots[tree], row
         left = count
         while left:
-            before, left = left, _index(0)
+            before, left = left, unsigned(0)
             for place in range(before):
                 row = walking[place]
                 node = at[row]
                 cell = rows[row, column[node]]
                 side = (cell > threshold[node]) | ((cell != cell) & hole_side[node])
-                at[row] = child = children[node, _index(side)]
+                at[row] = child = children[node, unsigned(side)]
                 walking[left] = row
-                left += _index(child != node)
-        for k in range(_index(value.shape[1])):
+                left += unsigned(child != node)
+        for k in range(unsigned(value.shape[1])):
             for row in range(count):
                 total[row, outputs[tree] + k] += value[at[row], k]
 
@@ -61,17 +59,17 @@ def split_rows(
     total: Any,
 ) -> None:
     """Share out each node's rows between its children: the quicker way for many rows a leaf."""
-    count, one = _index(columns.shape[1]), _index(1)
+    count, one = unsigned(columns.shape[1]), unsigned(1)
     # A node's rows are a range of one half of `order`, and its children's of the other half.
     order = np.empty(2 * columns.shape[1], np.uint32)
     waiting = np.empty((columns.shape[1] + 1, 4), np.uint64)
     for tree in range(len(roots)):
         for row in range(count):
             order[row] = row
-        node, start, stop, half, depth = _index(roots[tree]), _index(0), count, _index(0), 0
+        node, start, stop, half, depth = unsigned(roots[tree]), unsigned(0), count, unsigned(0), 0
         while depth >= 0:
             if children[node, 0] == node or children[node, 1] == node:
-                for k in range(_index(value.shape[1])):
+                for k in range(unsigned(value.shape[1])):
                     amount, output = value[node, k], outputs[tree] + k
                     for place in range(start, stop):
                         total[order[half + place], output] += amount
@@ -85,12 +83,12 @@ def split_rows(
                 row = order[half + place]
                 above = not columns[j, row] <= cut if holes_above else columns[j, row] > cut
                 order[other + low] = order[other + high - one] = row
-                low, high = low + _index(not above), high - _index(above)
+                low, high = low + unsigned(not above), high - unsigned(above)
             half = other
             if low == start:
-                node = _index(children[node, 1])
+                node = unsigned(children[node, 1])
                 continue
             waiting[depth, 0], waiting[depth, 1] = children[node, 1], low
             waiting[depth, 2], waiting[depth, 3] = stop, half
             depth += 1 if low < stop else 0
-            node, stop = _index(children[node, 0]), low
+            node, stop = unsigned(children[node, 0]), low

@@ -14,13 +14,12 @@ from nanlearn.errors import InputError, listing
 from nanlearn.evaluate.compare import runner
 from nanlearn.evaluate.compare.checkpoint import fingerprint
 from nanlearn.evaluate.compare.results import ImputerComparison, Record
-from nanlearn.impute.base import Imputer
+from nanlearn.evaluate.refill import refill
 from nanlearn.impute.mean import MeanModeImputer
 from nanlearn.masking.mask import draw_mask
 from nanlearn.masking.scores import FILL_SCORES, SCALE, column_errors, score_cells
 from nanlearn.pipeline.strings import make_step
 from nanlearn.table.arrays import Floats, Mask
-from nanlearn.table.design import Design
 from nanlearn.table.encode import encode
 from nanlearn.table.settings import NONE, one_of, reported_seed, whole
 from nanlearn.table.table import Table
@@ -171,33 +170,18 @@ class _Puzzle:
 
 def _attempt(key: str, imputer: Any, puzzle: _Puzzle) -> dict[str, Record]:
     truth, hidden = puzzle.truth, puzzle.hidden
-    holey = truth.with_values(np.where(hidden, np.nan, truth.values))
     try:
         start = perf_counter()
-        filled = _fill(clone(imputer), holey, puzzle.target)
+        filled = refill(clone(imputer), truth, hidden, puzzle.target)
         record: Record = {"seconds": perf_counter() - start}
         record |= score_cells(truth, filled, hidden, puzzle.scale)
     except Exception as error:  # A user's estimator can raise anything, and the rest must go on.
         return {key: runner.failure(error)}
-    plain = _fill(MeanModeImputer(), holey, None)
+    plain = refill(MeanModeImputer(), truth, hidden)
     record["relative_error"] = _relative_error(truth, filled, plain, hidden)
     if len(truth.schema) <= _LISTED_COLUMNS:
         record["columns"] = column_errors(truth, filled, hidden, puzzle.scale).tolist()
     return {key: record}
-
-
-def _fill(imputer: Any, holey: Table, target: Outcome | None) -> Floats:
-    if isinstance(imputer, Imputer):
-        filled = imputer.fit_transform_table(holey, target).values
-    elif not holey.schema.categorical.any():
-        filled = np.asarray(imputer.fit_transform(holey.values.copy()), dtype=np.float64)
-    else:  # Other libraries know only numbers.
-        design = Design.learn(holey, scale=False)
-        filled = np.asarray(imputer.fit_transform(design.expand(holey.values)), dtype=np.float64)
-        filled = design.collapse(filled) if filled.shape[1] == len(design) else filled[:, :0]
-    if filled.shape != holey.values.shape:
-        raise InputError("It added or dropped columns, so its fills cannot be matched to cells.")
-    return filled
 
 
 def _relative_error(truth: Table, filled: Floats, plain: Floats, hidden: Mask) -> float:

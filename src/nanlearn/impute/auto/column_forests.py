@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from nanlearn.engines.linear.correlation import best_predictors
-from nanlearn.engines.trees.bins import Binned, Bins
-from nanlearn.engines.trees.histogram import Forest, Growth
+from nanlearn.engines.trees.bins import Binned, HistogramBins
+from nanlearn.engines.trees.histogram import Growth, HistogramForest
 from nanlearn.errors import require
 from nanlearn.impute.auto.cross_fit import FEW_ROWS, LEADING, CrossFit, outputs
 from nanlearn.table.arrays import Floats, Ints
@@ -29,8 +29,8 @@ class ColumnForests(Part, name="column-forests"):
     """
 
     predictors: Ints
-    direct: Forest
-    residual: Forest | None
+    direct: HistogramForest
+    residual: HistogramForest | None
 
     def predict(self, binned: Binned, guesses: Floats) -> list[Floats]:
         """Each forest's predictions, given the `predictors` and the joint models' guesses."""
@@ -58,7 +58,7 @@ class Nursery:
     def __init__(self, cross: CrossFit, design: Design, n_trees: int | None, seed: int) -> None:
         self.cross, self.design, self.seed = cross, design, seed
         filled, width = cross.filled[0].astype(np.float64), len(design.n_levels)
-        self.bins = Bins.learn(Table(filled, Schema.numeric(len(design))))
+        self.bins = HistogramBins.learn(Table(filled, Schema.numeric(len(design))))
         self.binned = np.array([self.bins.apply(rows) for rows in cross.filled])
         self.n_trees = n_trees or (128 if len(filled) <= FEW_ROWS and width <= 100 else 48)
         self.max_nodes = _MOST_NODES // (N_FORESTS * self.n_trees * width)
@@ -82,8 +82,10 @@ class Nursery:
         tries = max(1, round(min(count / 3, 1.5 * count**0.5)))
         growth = Growth(self.n_trees, 0.6, tries, min_split=4).within(self.max_nodes, len(seen))
 
-        def grow(targets: Floats, classes: int, how: Growth) -> tuple[Forest, Floats]:
-            forest, taken = Forest.grow(*given, np.arange(len(seen)), targets, classes, how, rng)
+        def grow(targets: Floats, classes: int, how: Growth) -> tuple[HistogramForest, Floats]:
+            forest, taken = HistogramForest.grow(
+                *given, np.arange(len(seen)), targets, classes, how, rng
+            )
             return forest, forest.average(forest.leaves(binned[:, scored]), ~taken[:, scored])
 
         if n_levels > 2:

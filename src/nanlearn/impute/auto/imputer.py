@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from nanlearn.engines.gaussian.budget import MOST_LEVELS, row_blocks, training_rows
-from nanlearn.engines.trees.bins import Bins
+from nanlearn.engines.trees.bins import HistogramBins
 from nanlearn.errors import require
 from nanlearn.impute.auto.column_forests import N_FORESTS, ColumnForests, Nursery
 from nanlearn.impute.auto.cross_fit import LEADING, CrossFit, JointModel, outputs
@@ -95,7 +95,7 @@ class AutoImputer(Imputer):
         cross = CrossFit.run(table, design, with_forests, seed, self.n_jobs)
         nursery = Nursery(cross, design, self.n_estimators, seed) if with_forests else None
         self.models_: list[JointModel] = cross.models
-        self.bins_: Bins | None = None if nursery is None else nursery.bins
+        self.bins_: HistogramBins | None = None if nursery is None else nursery.bins
 
         def try_out(j: int) -> tuple[ColumnForests | None, Floats, Floats]:
             """Column j's forests, its scored cells, and every member's guesses at them."""

@@ -15,11 +15,12 @@ from nanlearn.engines.linear import regression
 from nanlearn.engines.linear.gram import GramFilling, Regressors, start_matrix
 from nanlearn.engines.linear.logistic import fit_logistic
 from nanlearn.engines.neighbours.matching import draw_nearest
-from nanlearn.engines.trees.bins import Bins
-from nanlearn.engines.trees.histogram import MOST_ROWS, Forest, Growth, TreeFilling
+from nanlearn.engines.trees.bins import HistogramBins
+from nanlearn.engines.trees.histogram import MOST_ROWS, Growth, HistogramForest, TreeFilling
 from nanlearn.errors import require
 from nanlearn.table.arrays import Floats, Ints
 from nanlearn.table.part import Part, require_array
+from nanlearn.table.sampling import thin_classes
 from nanlearn.table.table import Table
 
 _KEPT_DONORS = 2_000
@@ -102,7 +103,9 @@ class DonorFilling(Filling):
 class LeafFilling(DonorFilling, TreeFilling):
     """A hole takes a donor from its leaf of a tree, grown on a bootstrap."""
 
-    def __init__(self, table: Table, start: Floats, bins: Bins, n_donors: int, seed: Any) -> None:
+    def __init__(
+        self, table: Table, start: Floats, bins: HistogramBins, n_donors: int, seed: Any
+    ) -> None:
         super().__init__(table.values, start, bins, table.schema.n_levels, seed)
         self.n_donors = n_donors
 
@@ -110,7 +113,7 @@ class LeafFilling(DonorFilling, TreeFilling):
         rows, others = self.bootstrap(observed), np.delete(np.arange(len(self.binned)), column)
         growth = Growth(min_leaf=max(self.n_donors, 2 * min(len(rows), MOST_ROWS) // _KEPT_DONORS))
         given = self.binned, self.bins.nominal, others, rows, self.values[rows, column]
-        tree = Forest.grow(*given, self.n_levels[column], growth, self.rng)[0]
+        tree = HistogramForest.grow(*given, self.n_levels[column], growth, self.rng)[0]
         return tree, rows, self.keys(column, tree, rows)
 
     def keys(self, column: int, model: Any, rows: Ints) -> Floats:
@@ -148,9 +151,8 @@ class MatchingFilling(DonorFilling, GramFilling):
         weights, fitted = self.rng.standard_exponential(len(observed)), np.arange(len(observed))
         if not self.decisive and len(observed) > _BURN_IN_ROWS:
             counts = np.bincount(classes)
-            chances = np.minimum(_BURN_IN_ROWS / len(counts) / counts, 1)[classes]
-            fitted = np.flatnonzero(self.rng.random(len(observed)) < chances)
-            weights /= chances
+            fitted, chances = thin_classes(classes, _BURN_IN_ROWS / len(counts) / counts, self.rng)
+            weights[fitted] /= chances
         features = self._features(column, observed[fitted])
         self._logits[column] = fit_logistic(
             features, classes[fitted], weights[fitted], _RIDGE, self._logits.get(column)

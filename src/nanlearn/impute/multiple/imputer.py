@@ -8,8 +8,8 @@ import numpy as np
 
 from nanlearn.engines.chain import Chain
 from nanlearn.engines.linear.gram import Regressors, start_matrix
-from nanlearn.engines.trees.bins import Bins
-from nanlearn.engines.trees.histogram import Forest
+from nanlearn.engines.trees.bins import HistogramBins
+from nanlearn.engines.trees.histogram import HistogramForest
 from nanlearn.errors import InputError, column_named, require
 from nanlearn.impute.base import Imputer
 from nanlearn.impute.base.width import refuse_wide
@@ -170,7 +170,9 @@ class MultipleImputer(Imputer):
         if not width:
             self.chains_: list[Chain] = []
             return [np.empty(0)] * kept
-        self.inputs_ = Bins.learn(table) if self.method == "cart" else _regressors(table, width)
+        self.inputs_ = (
+            HistogramBins.learn(table) if self.method == "cart" else _regressors(table, width)
+        )
         # With one incomplete column, no fill feeds another, and one sweep is exact.
         sweeps = self.n_sweeps if (summary.count[columns] < len(table)).sum() > 1 else 1
         self.trace_ = self.trace_[:, :sweeps].copy()
@@ -220,7 +222,7 @@ class MultipleImputer(Imputer):
         return joined(table, self.outcome_.encode(open_outcome(y, len(values)), "y").table)
 
     def _filling(self, table: Table, seed: list[int]) -> DonorFilling:
-        if isinstance(self.inputs_, Bins):
+        if isinstance(self.inputs_, HistogramBins):
             return LeafFilling(table, self.start_, self.inputs_, self.n_donors, seed)
         return MatchingFilling(table, self.start_, self.inputs_, self.n_donors, seed)
 
@@ -255,7 +257,7 @@ class MultipleImputer(Imputer):
         require_array(self.start_, "starting values", np.float64, len(levels))
         require_array(self.shifts_, "shifts", np.float64, len(self.schema_))
         inputs = self.inputs_
-        if isinstance(inputs, Bins):
+        if isinstance(inputs, HistogramBins):
             require(len(inputs.edges) == len(levels), "bins")
         else:
             require(isinstance(inputs, Regressors), "predictors")
@@ -264,8 +266,8 @@ class MultipleImputer(Imputer):
             require(isinstance(chain, Chain) and (chain.order < len(levels)).all(), "chain")
             for column, donors in chain.models():
                 require(isinstance(donors, DonorPool), "donors")
-                if isinstance(inputs, Bins):
-                    require(isinstance(donors.model, Forest), "tree")
+                if isinstance(inputs, HistogramBins):
+                    require(isinstance(donors.model, HistogramForest), "tree")
                     donors.model.require_fit(len(levels), levels[column])
                 else:
                     require_array(donors.model, "slopes", np.float64, None, len(inputs.of(column)))

@@ -28,7 +28,7 @@ _SHORT = 20_000  # Past this, LightGBM's sparse columns and threads outweigh its
 
 
 @dataclass(frozen=True, eq=False)
-class Forest(Part, name="blend_forest"):
+class VotingForest(Part, name="blend_forest"):
     """Trees that vote on the dense view, and votes that every row starts with."""
 
     trees: TreeSum
@@ -48,7 +48,7 @@ class Boosted(Part, name="blend_boosted"):
         return self.trees(views.holey)
 
 
-def extra_trees(training: Training) -> Iterator[Forest]:
+def extra_trees(training: Training) -> Iterator[VotingForest]:
     """One forest, pruned less and less."""
     n_classes, width = training.labelled.n_classes, len(training.source)
     dense, labelled = training.dense(min(_FOREST_ROWS, _FOREST_CELLS // width))
@@ -61,7 +61,7 @@ def extra_trees(training: Training) -> Iterator[Forest]:
     nodes = nodes._replace(value=nodes.value / sizes[:, None])
     for least, smoothing in _PRUNINGS:
         trees = TreeSum.of(nodes.pruned(sizes >= least), width, n_classes)
-        yield Forest(trees, smoothing * n_trees * labelled.prior)
+        yield VotingForest(trees, smoothing * n_trees * labelled.prior)
 
 
 def affordable_rounds(rows: int, columns: int, n_classes: int) -> int:

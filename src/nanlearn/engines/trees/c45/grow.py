@@ -21,7 +21,7 @@ SPLIT = np.dtype([("column", "i8"), ("low", "i8"), ("high", "i8"), ("gain", "f8"
 """A column's best split, between codes `low` and `high`. A gain of -1 means that it has none."""
 
 
-class Rule(NamedTuple):
+class SplitRule(NamedTuple):
     """How splits are chosen: by C4.5's gain ratio if `tried` is 0, or else by gain among at least
     that many random columns. C4.5's average gain is over the columns marked in `averaged`.
     Fractions of rows lighter than `grain` are pooled while splits are compared."""
@@ -52,7 +52,9 @@ def _gather(node: Any, rows: TreeRows, grain: float, sample: TreeRows, carried: 
 
 
 @kernel
-def _score(split: Any, tally: Tally, size: int, nominal: bool, total: float, rule: Rule) -> None:
+def _score(
+    split: Any, tally: Tally, size: int, nominal: bool, total: float, rule: SplitRule
+) -> None:
     """Find the best split of a tallied column, in a node that weighs `total`."""
     split["gain"] = -1.0
     if size < 2:
@@ -82,7 +84,7 @@ def _score(split: Any, tally: Tally, size: int, nominal: bool, total: float, rul
 
 
 @kernel
-def _choose(splits: Any, scored: int, rule: Rule) -> int:
+def _choose(splits: Any, scored: int, rule: SplitRule) -> int:
     """The place of the winner among the first `scored` splits, or -1."""
     floor, valid = 0.0, 0
     if not rule.tried:
@@ -100,7 +102,7 @@ def _choose(splits: Any, scored: int, rule: Rule) -> int:
 
 
 @kernel
-def _set_test(node: Any, split: Any, ranks: Ranks, rule: Rule) -> None:
+def _set_test(node: Any, split: Any, ranks: Ranks, rule: SplitRule) -> None:
     column, low, high = split["column"], split["low"], split["high"]
     node["column"] = column
     if ranks.nominal[column]:
@@ -130,7 +132,7 @@ def grow(
     sample: TreeRows,
     tally: Tally,
     splits: Any,
-    rule: Rule,
+    rule: SplitRule,
 ) -> tuple[int, int, int, int]:
     """Grow from `node` until a pause is due, or the `used` nodes leave no room for a split.
 

@@ -4,7 +4,7 @@ import numpy as np
 from scipy.special import ndtri
 
 from nanlearn.engines.entropy.counts import Ranks, new_tally
-from nanlearn.engines.trees.c45.grow import SPLIT, Rule, grow
+from nanlearn.engines.trees.c45.grow import SPLIT, SplitRule, grow
 from nanlearn.engines.trees.c45.prune import collapse, prune
 from nanlearn.engines.trees.c45.trees import FractionalTrees
 from nanlearn.engines.trees.c45.walk import NODE, TreeRows
@@ -36,7 +36,7 @@ class Grower:
         ranks, rows = self._ranks, self._rows
         averaged = self._schema.n_levels < 0.3 * rows.weights.sum()
         grain = _GRAIN if len(rows.order) * len(averaged) > _EXACT_CELLS else 0.0
-        rule = Rule(float(min_leaf), int(tried), averaged | (not averaged.any()), grain)
+        rule = SplitRule(float(min_leaf), int(tried), averaged | (not averaged.any()), grain)
         splits = np.zeros(len(averaged), dtype=SPLIT)
         splits["column"] = np.arange(len(splits))
         space = TreeRows(*map(np.empty_like, rows)), new_tally(ranks.sizes, self._counts.shape[1])

@@ -4,10 +4,8 @@ from typing import Any
 
 import numpy as np
 
+from nanlearn.engines.primitives import unsigned
 from nanlearn.runtime.compile import kernel
-
-# Unsigned indices spare Numba's check for negative ones.
-_index = np.uint64
 
 
 @kernel
@@ -40,16 +38,16 @@ def add_distributions(
                 mixed[row, label] = 0.0
         path[0, 0], path[0, 1], path[0, 2], path[0, 3], depth = root, 0, 0, count, 0
         while depth >= 0:
-            node, branch = _index(path[depth, 0]), path[depth, 1]
-            start, stop = _index(path[depth, 2]), _index(path[depth, 3])
+            node, branch = unsigned(path[depth, 0]), path[depth, 1]
+            start, stop = unsigned(path[depth, 2]), unsigned(path[depth, 3])
             if branch == width[node]:
-                for label in range(_index(0 if branch else n_classes)):
+                for label in range(unsigned(0 if branch else n_classes)):
                     for at in range(start, stop):
                         mixed[rows[at], label] += shares[at] * distribution[node, label]
                 depth -= 1
                 continue
             path[depth, 1] += 1
-            child, j, cut = first[node] + branch, _index(column[node]), threshold[node]
+            child, j, cut = first[node] + branch, unsigned(column[node]), threshold[node]
             low, high = (cut, np.inf) if branch else (-np.inf, cut)
             low, high = (low, high) if cut == cut else (branch - 0.5, branch + 0.5)
             part, end = weight[child] / weight[node], stop
@@ -57,7 +55,7 @@ def add_distributions(
                 row, share = rows[at], shares[at]
                 cell = columns[j, row]
                 rows[end], shares[end] = row, share * (part if cell != cell else 1.0)
-                end += _index(((low < cell) & (cell <= high)) | ((cell != cell) & (part > 0)))
+                end += unsigned(((low < cell) & (cell <= high)) | ((cell != cell) & (part > 0)))
             if end > stop:
                 depth += 1
                 path[depth, 0], path[depth, 1], path[depth, 2], path[depth, 3] = child, 0, stop, end

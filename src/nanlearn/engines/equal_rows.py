@@ -1,0 +1,40 @@
+"""Finding equal rows, and so the patterns of holes."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from nanlearn.runtime.threads import blocks
+from nanlearn.table.arrays import Ints, Mask
+
+_BLOCK_CELLS = 1 << 16
+
+
+def fingerprints(matrix: Any) -> Any:
+    """A 64-bit hash of each row, so that equal rows are found by sorting one column."""
+    salts = np.random.default_rng(0).integers(2**63, size=matrix.shape[1], dtype=np.uint64)
+    keys = np.empty(len(matrix), dtype=np.uint64)
+    for rows in blocks(len(matrix), 1 + _BLOCK_CELLS // max(1, matrix.shape[1])):
+        # Adding zero makes -0.0 and 0.0 one value, as every NaN is made one here.
+        cells = np.where(np.isnan(matrix[rows]), np.nan, matrix[rows] + 0.0)
+        bits = cells.astype(np.float64, copy=False).view(np.uint64) + salts
+        for multiplier in (0xBF58476D1CE4E5B9, 0x94D049BB133111EB):  # SplitMix64's.
+            bits ^= bits >> np.uint64(30)
+            bits *= np.uint64(multiplier)
+        keys[rows] = (bits ^ (bits >> np.uint64(31))).sum(axis=1)
+    return keys
+
+
+class Patterns(NamedTuple):
+    """The distinct rows of a mask: the `first` row with each, and how many rows have it."""
+
+    first: Ints
+    of_row: Ints
+    counts: Ints
+
+
+def find_patterns(mask: Mask) -> Patterns:
+    """The patterns of a mask's rows, in no meaningful order."""
+    keys = fingerprints(np.packbits(mask, axis=1))
+    _, *found = np.unique(keys, return_index=True, return_inverse=True, return_counts=True)
+    return Patterns(*found)

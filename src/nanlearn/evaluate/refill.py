@@ -1,0 +1,27 @@
+"""Hiding known cells from an imputer, so that its fills can be scored."""
+
+from typing import Any
+
+import numpy as np
+
+from nanlearn.errors import InputError
+from nanlearn.impute.base import Imputer
+from nanlearn.table.arrays import Floats, Mask
+from nanlearn.table.design import Design
+from nanlearn.table.table import Table
+
+
+def refill(imputer: Any, truth: Table, hidden: Mask, target: Any = None) -> Floats:
+    """Fit an imputer, ours or another library's, without the `hidden` cells, and fill them."""
+    holey = truth.with_values(np.where(hidden, np.nan, truth.values))
+    if isinstance(imputer, Imputer):
+        filled = imputer.fit_transform_table(holey, target).values
+    elif not holey.schema.categorical.any():
+        filled = np.asarray(imputer.fit_transform(holey.values), dtype=np.float64)
+    else:  # Other libraries know only numbers.
+        design = Design.learn(holey, scale=False)
+        filled = np.asarray(imputer.fit_transform(design.expand(holey.values)), dtype=np.float64)
+        filled = design.collapse(filled) if filled.shape[1] == len(design) else filled[:, :0]
+    if filled.shape != holey.values.shape:
+        raise InputError("It added or dropped columns, so its fills cannot be matched to cells.")
+    return filled
