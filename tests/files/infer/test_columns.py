@@ -142,9 +142,15 @@ def test_an_ambiguous_date_order_is_refused(read, cells):
     assert cells(settled, "seen") == [pd.Timestamp("2024-02-01")]
 
 
-def test_an_impossible_date_is_refused(read):
-    with pytest.raises(InputError, match=r"'2023-02-29' \(line 4\)"):
-        read(column("x", ["2024-02-29", "2024-03-01", "2023-02-29"]))
+@pytest.mark.parametrize("day", ["2023-02-29", "0000-01-01", "2024-03-02 25:00"])
+def test_an_impossible_date_is_refused(read, day):
+    with pytest.raises(InputError, match=rf"'{day}' \(line 4\)"):
+        read(column("x", ["2024-02-29", "2024-03-01", day]))
+
+
+def test_the_end_of_a_day_and_the_turn_of_a_century(read, cells):
+    table = read(column("x", ["2024-01-31 24:00", "31DEC68", "1 january 69"]))
+    assert cells(table, "x") == list(pd.to_datetime(["2024-02-01", "2068-12-31", "1969-01-01"]))
 
 
 TRAINING = """mrn,age,dose,stage,smoker,region,seen,spare,class

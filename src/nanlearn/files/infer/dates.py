@@ -1,7 +1,13 @@
-"""Dates as people type them."""
+"""Dates as people type them.
+
+One pattern splits a text into a day and a time. pandas reads the distinct days. It is not given
+the times, since it refuses 24:00 and would need a format for every pairing of the two.
+"""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -14,11 +20,19 @@ from nanlearn.files.infer.numbers import to_floats
 
 Moments = NDArray[np.datetime64]
 
+# In English whatever the locale, which %b would follow.
 _MONTHS = (
     *("january", "february", "march", "april", "may", "june", "july"),
     *("august", "september", "october", "november", "december"),
 )
-_MONTH_NAMES = (*_MONTHS, *(month[:3] for month in _MONTHS))
+# A day's parts are joined by spaces, with a month's name as m1 to m12.
+_MONTH_CODES = {name: f"m{n}" for n, full in enumerate(_MONTHS, 1) for name in (full, full[:3])}
+_NAMED_FORMATS = ("%d m%m %Y", "%d m%m %y", "m%m %d %Y", "m%m %d %y", "%Y m%m %d")
+_NUMERIC_FORMATS = {
+    "dmy": ("%Y %m %d", "%d %m %Y", "%d %m %y"),
+    "mdy": ("%Y %m %d", "%m %d %Y", "%m %d %y"),
+    "ymd": ("%Y %m %d", "%y %m %d"),
+}
 _DATE = (
     r"(?P<a>[0-9]{4}|[0-9]{1,2}|[A-Za-z]{3,9})(?P<gap>[-/. ])"
     r"(?P<b>[0-9]{1,2}|[A-Za-z]{3,9})(?:[-/. ]|, )(?P<c>[0-9]{4}|[0-9]{1,2})"
@@ -27,7 +41,6 @@ _DATE = (
 )
 _IS_DATE = re.compile(_DATE)
 _SAS_DATE = r"^([0-9]{1,2})([A-Za-z]{3})([0-9]{2,4})$"
-_CENTURY_PIVOT = 69  # As POSIX reads two-digit years.
 _MICROSECONDS_A_DAY = 86_400_000_000
 
 
@@ -36,13 +49,13 @@ def is_date(text: str) -> bool:
     return _IS_DATE.fullmatch(text) is not None
 
 
-def _moments(year: Floats, month: Floats, day: Floats) -> Moments:
-    """Midnight of each day, or NaT where there is no such day."""
-    valid = (year >= 1) & (year <= 9999) & (month >= 1) & (month <= 12) & (day >= 1)
-    months = np.where(valid, (year - 1970) * 12 + month - 1, 0).astype("int64").astype("M8[M]")
-    days = months.astype("M8[D]") + np.where(valid, day - 1, 0).astype("int64")
-    valid &= days.astype("M8[M]") == months
-    return np.where(valid, days, np.datetime64("NaT", "D")).astype("M8[us]")
+def _read_days(days: pa.Array, formats: Sequence[str]) -> Moments:
+    """Each day by the first format that fits it, or NaT."""
+    texts, moments = days.to_numpy(zero_copy_only=False), np.full(len(days), "NaT", "M8[us]")
+    for format in formats:
+        if (unread := np.isnat(moments)).any():
+            moments[unread] = pd.to_datetime(texts[unread], format=format, errors="coerce")
+    return np.where(moments < np.datetime64("0001"), np.datetime64("NaT", "us"), moments)
 
 
 @dataclass
@@ -64,9 +77,16 @@ class TypedDates:
         text = self._text(part)
         return to_floats(pc.if_else(pa.array(matches(text, "[0-9.]+")), text, None))
 
-    def _month(self, part: str) -> Floats:
-        names = pa.array(_MONTH_NAMES)
-        return to_floats(pc.index_in(pc.ascii_lower(self._text(part)), names)) % 12 + 1
+    def _coded(self, part: str) -> pa.Array:
+        text = self._text(part)
+        month = pc.index_in(pc.ascii_lower(text), pa.array(_MONTH_CODES))
+        return pc.coalesce(pa.array(_MONTH_CODES.values()).take(month), text)
+
+    @cached_property
+    def _days(self) -> pa.DictionaryArray:
+        """The days as the formats spell them, each held once."""
+        days = pc.binary_join_element_wise(self._coded("a"), self._coded("b"), self._text("c"), " ")
+        return pc.dictionary_encode(days.fill_null(""))
 
     def _digits(self, part: str) -> Ints:
         return pc.binary_length(self._text(part)).fill_null(0).to_numpy()
@@ -83,19 +103,11 @@ class TypedDates:
 
     def read(self, order: str) -> Moments:
         """The moments in UTC, or NaT. `order` settles only what a text leaves open."""
-        a, b, c = map(self._number, "abc")
-        name_a, name_b = self._month("a"), self._month("b")
-        named = ~np.isnan(name_a) | ~np.isnan(name_b)
-        year_first = (~np.isnan(a) & (self._digits("a") == 4)) | ((order == "ymd") & ~named)
-        month_first = ~year_first & np.where(named, np.isnan(name_b), order == "mdy")
-        year = np.where(year_first, a, c)
-        digits = np.where(year_first, self._digits("a"), self._digits("c"))
-        century = np.where(year < _CENTURY_PIVOT, 2000, 1900)
-        year = np.select([digits == 4, digits == 2], [year, year + century], np.nan)
-        month = np.where(month_first, np.fmax(a, name_a), np.fmax(b, name_b))
-        day = np.select([year_first, month_first], [c, b], a)
-        return _moments(year, month, day) + self._time_of_day()
+        days, places = self._days.dictionary, self._days.indices.to_numpy()
+        named = _NAMED_FORMATS if matches(days, ".*m.*").any() else ()
+        return _read_days(days, named + _NUMERIC_FORMATS[order])[places] + self._time_of_day
 
+    @cached_property
     def _time_of_day(self) -> NDArray[np.timedelta64]:
         hour, minute, second, zone, part = (
             np.nan_to_num(self._number(name))
@@ -124,7 +136,8 @@ def compact_dates(numbers: Floats) -> Moments:
     """Numbers such as 20240131 as dates, or NaT."""
     likely = np.where((numbers > 18e6) & (numbers < 22e6), numbers, np.nan)
     likely[likely % 1 > 0] = np.nan
-    return _moments(likely // 10_000, likely // 100 % 100, likely % 100)
+    places, days = pd.factorize(likely, use_na_sentinel=False)
+    return _read_days(pa.array(days).cast(pa.string()), ["%Y%m%d"])[places]
 
 
 def serial_dates(numbers: Floats) -> Moments:
