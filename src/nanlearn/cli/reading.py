@@ -29,7 +29,7 @@ _OPTIONS: dict[str, dict[str, tuple[Any, str | None, str]]] = {
     _LAYOUT: {
         "format": (_TEXT, "NAME", f"If the file's name does not tell: {', '.join(FORMATS)}."),
         "sheet": (_TEXT, "NAME", "A sheet's name, or its number from 1. The largest by default."),
-        "encoding": (_TEXT, "NAME", "The text's encoding, such as cp1251 or shift_jis."),
+        "encoding": (_TEXT, "NAME", "If the text is not UTF-8: cp1252 from Western Excel."),
         "separator": (_TEXT, "CHAR", "What separates cells: a character, tab or space."),
         "quote": (_TEXT, "CHAR", "The quotation mark, or none."),
         "header": (_SWITCH, None, "Whether the first row names the columns."),
@@ -70,6 +70,7 @@ def reading_options(command: Callable[..., Any]) -> Callable[..., Any]:
     @functools.wraps(command)
     def gathered(*args: Any, **values: Any) -> Any:
         given = {name: values.pop(f"reading_{name}") for o in _OPTIONS.values() for name in o}
+        given["n_jobs"] = values.get("jobs")
         reading = ReadOptions(**{name: v for name, v in given.items() if v is not None})
         return command(*args, reading=reading, **values)
 

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Container, Mapping, Sequence
 from dataclasses import dataclass
+from numbers import Integral
 from typing import Any
 
 from nanlearn.errors import InputError
@@ -42,6 +43,7 @@ class ReadOptions:
     annotation_columns: int | None = None
     pad_rows: bool = False
     keep_empty_rows: bool = False
+    n_jobs: int | None = None
 
     def __post_init__(self) -> None:
         for name, choices in _CHOICES.items():
@@ -52,6 +54,8 @@ class ReadOptions:
             value = getattr(self, name)
             if value is not None and not (isinstance(value, int) and value >= 0):
                 raise InputError(f"{flag(name)} must be a count, 0 or more, not {value!r}.")
+        if not isinstance(self.n_jobs, Integral | None):
+            raise InputError(f"n_jobs must be a whole number or None, not {self.n_jobs!r}.")
 
 
 def flag(name: str) -> str:

@@ -108,7 +108,10 @@ def read_table(
         The format, such as "csv", "arff" or "sav", if the file's name does not tell.
     sheet : str or int, optional
         A sheet's name, or its number from 1. The largest by default.
-    encoding, separator, quote : str, optional
+    encoding : str, optional
+        For text that is not UTF-8 and has no byte-order mark: "cp1252" if Excel saved it on
+        Western Windows.
+    separator, quote : str, optional
         How a text file is written. `quote="none"` reads quotation marks as ordinary text.
     header : bool, optional
         Whether the first row names the columns.
@@ -122,6 +125,8 @@ def read_table(
         Read the cells that a short row lacks at its end as holes.
     keep_empty_rows : bool, default=False
         Keep rows in which every cell is empty.
+    n_jobs : int, optional
+        Threads to use. All cores by default.
 
     Returns
     -------

@@ -3,6 +3,7 @@
 import threading
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import nullcontext
 from functools import cache
 from typing import TypeVar
 
@@ -28,9 +29,16 @@ def thread_count(n_jobs: int | None) -> int:
 
 
 def thread_map(
-    function: Callable[[Item], Result], items: Iterable[Item], n_jobs: int | None
+    function: Callable[[Item], Result],
+    items: Iterable[Item],
+    n_jobs: int | None,
+    uses_blas: bool = True,
 ) -> list[Result]:
-    """`function` of each item, in order. Results must not depend on which thread ran them."""
+    """`function` of each item, in order. Results must not depend on which thread ran them.
+
+    Work that may run before SciPy is imported must pass `uses_blas=False`: the BLAS libraries
+    are looked for only once.
+    """
     work = list(items)
     threads = min(thread_count(n_jobs), len(work)) if len(work) > 1 else 1
     if threads == 1:
@@ -38,7 +46,7 @@ def thread_map(
     # A pool for each call: a kept one would be dead in a forked child.
     pool = ThreadPoolExecutor(threads, initializer=lambda: setattr(_worker, "busy", True))
     try:
-        with one_blas_thread():
+        with one_blas_thread() if uses_blas else nullcontext():
             return list(pool.map(function, work))
     finally:
         pool.shutdown(wait=False, cancel_futures=True)  # Ctrl-C need not wait for a kernel.

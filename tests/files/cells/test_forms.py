@@ -44,9 +44,10 @@ FORMS = {
     "full-width digits": CLEAN.replace("34", "\uff13\uff14"),
     "whole numbers with a point": CLEAN.replace("34", "34.0"),
     "byte-order mark": CLEAN.encode("utf-8-sig"),
-    "windows": CLEAN.encode("cp1252"),
     "utf-16": CLEAN.encode("utf-16"),
-    "utf-16 without a mark": CLEAN.encode("utf-16-le"),
+    "utf-16, big end first": ("\ufeff" + CLEAN).encode("utf-16-be"),
+    "utf-32": CLEAN.encode("utf-32"),
+    "gzipped utf-16": gzip.compress(CLEAN.encode("utf-16"), mtime=0),
     "gzip": gzip.compress(CLEAN.encode(), mtime=0),
     "crlf": CLEAN.replace("\n", "\r\n"),
     "cr": CLEAN.replace("\n", "\r"),
@@ -80,7 +81,7 @@ def test_form_reads_as_the_clean_file(read, form):
 
 def test_a_clean_file_needs_no_note_and_every_guess_names_an_option(read):
     assert read(CLEAN).notes == read(CLEAN.replace("ö", "o")).notes == []
-    for form in ("windows", "decimal commas", "title", "units", "totals", "thousands commas"):
+    for form in ("decimal commas", "title", "units", "totals", "thousands commas"):
         notes = read(FORMS[form]).notes
         assert notes and all("(--" in note for note in notes)
 
@@ -97,16 +98,36 @@ def test_standard_input(monkeypatch):
     assert_frame_equal(read_table("-"), EXPECTED)
 
 
-@pytest.mark.parametrize("word", ["José", "µg/L", "°C", "£", "Größe", "“x”"])
-@pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
-def test_one_accent_in_a_small_file(read, word, encoding):
-    assert list(read(f"a,{word}\n1,2\n3,4\n".encode(encoding)).frame) == ["a", word]
+@pytest.mark.parametrize(
+    ("word", "encoding"),
+    [
+        ("José", "cp1252"),
+        ("µg/L", "cp1252"),
+        ("Łódź", "cp1250"),
+        ("вес", "cp1251"),
+        ("体重", "gbk"),
+    ],
+)
+def test_an_encoding_is_named_and_never_guessed(read, word, encoding):
+    content = f"a,{word}\n1,2\n3,4\n"
+    with pytest.raises(InputError, match="--encoding: cp1252"):
+        read(content.encode(encoding))
+    assert list(read(content.encode(encoding), encoding=encoding).frame) == ["a", word]
+    assert list(read(content).frame) == ["a", word]
 
 
-def test_encoding_option(read):
-    assert list(read("a,вес\n1,2\n".encode("cp1251"), encoding="cp1251").frame) == ["a", "вес"]
-    with pytest.raises(InputError, match="--encoding"):
-        read(FORMS["windows"], encoding="utf-8")
+@pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be"])
+def test_utf_16_without_a_mark_is_not_taken_for_single_bytes(read, encoding):
+    with pytest.raises(InputError, match="--encoding utf-16-le or utf-16-be"):
+        read("a,b\n1,2\n".encode(encoding))
+    with pytest.raises(InputError, match="--encoding utf-16-le or utf-16-be"):
+        read(CLEAN.encode(encoding), encoding="cp1252")
+    assert_frame_equal(read(CLEAN.encode(encoding), encoding=encoding).frame, EXPECTED)
+
+
+@pytest.mark.parametrize("given", ["utf-8", "cp1252"])
+def test_a_byte_order_mark_beats_the_option(read, given):
+    assert_frame_equal(read(FORMS["byte-order mark"], encoding=given).frame, EXPECTED)
 
 
 @pytest.mark.parametrize(
@@ -186,7 +207,7 @@ def test_genes_in_rows(read, cells):
     separator=st.sampled_from(",;\t"),
     decimal=st.sampled_from(".,"),
     line_end=st.sampled_from(["\n", "\r\n", "\r"]),
-    encoding=st.sampled_from(["utf-8", "utf-8-sig", "cp1252", "utf-16"]),
+    encoding=st.sampled_from(["utf-8", "utf-8-sig", "utf-16"]),
     hole=st.sampled_from(["", "?", "NA", "N/A", "null", "#N/A"]),
     quoting=st.sampled_from([csv.QUOTE_MINIMAL, csv.QUOTE_ALL]),
     title=st.booleans(),

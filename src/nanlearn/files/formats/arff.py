@@ -113,7 +113,6 @@ def read_arff(path: Path, request: Request) -> Iterator[Grid]:
     attributes: list[_Attribute] = []
     data: list[tuple[int, str]] | None = None
     with TextFile(path, request.options.encoding) as text:
-        notes = text.notes
         for number, line in enumerate(map(str.strip, text.lines()), 1):
             if not line or line.startswith("%"):
                 continue
@@ -136,7 +135,7 @@ def read_arff(path: Path, request: Request) -> Iterator[Grid]:
         np.array([number for number, _ in data], np.int64),
         unit="line",
         declared={j: Declared(a.levels) for j, a in enumerate(attributes) if a.levels is not None},
-        notes=notes + (["Ignored the rows' weights."] if reader.weighted else []),
+        notes=["Ignored the rows' weights."] if reader.weighted else [],
     )
 
 

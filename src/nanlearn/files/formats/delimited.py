@@ -25,6 +25,7 @@ from nanlearn.files.formats.text import TextFile, split_lines
 from nanlearn.files.limits import MAX_CELL_LENGTH, check_shape
 from nanlearn.files.options import ReadOptions
 from nanlearn.files.request import Request
+from nanlearn.runtime.threads import thread_count
 from nanlearn.table.identifiers import named_identifier
 
 _SEPARATORS = {"comma": ",", "semicolon": ";", "tab": "\t", "bar": "|", "space": " ", r"\t": "\t"}
@@ -89,9 +90,15 @@ class _Splitter:
     """Splits a file's blocks into columns, keeping count of its lines."""
 
     def __init__(
-        self, text: TextFile, style: dict[str, Any], layout: Layout, floats: set[int]
+        self,
+        text: TextFile,
+        style: dict[str, Any],
+        layout: Layout,
+        floats: set[int],
+        threaded: bool,
     ) -> None:
         self.text, self.style, self.floats = text, style, floats
+        self.threaded = threaded
         self.width, self.line = layout.width, layout.first_line
 
     def blocks(self, first: str) -> Iterator[_Block]:
@@ -118,7 +125,9 @@ class _Splitter:
             table = pyarrow.csv.read_csv(
                 pa.py_buffer(data),
                 pyarrow.csv.ReadOptions(
-                    column_names=names, block_size=max(1_000_000, 5_000 * self.width)
+                    use_threads=self.threaded,
+                    column_names=names,
+                    block_size=max(1_000_000, 5_000 * self.width),
                 ),
                 pyarrow.csv.ParseOptions(
                     delimiter=self.style["delimiter"],
@@ -217,7 +226,10 @@ def _merge(blocks: Iterator[_Block], width: int) -> _Block:
 
 
 def _float_columns(layout: Layout, request: Request, dialect: Dialect) -> set[int]:
-    """The columns that PyArrow may turn straight into numbers, since their text is not needed."""
+    """The columns that PyArrow may turn straight into numbers, since their text is not needed.
+
+    This saves about a tenth of the time of reading a long file.
+    """
     options = request.options
     if request.as_typed or request.like or request.transpose or layout.width > _WIDE:
         return set()
@@ -246,9 +258,10 @@ def _check_short_rows(grid: Grid, short: dict[int, int]) -> None:
 def read_delimited(path: Path, request: Request) -> Iterator[Grid]:
     """The file's cells, in batches if the request allows."""
     with TextFile(path, request.options.encoding) as text:
-        first, notes = text.block(), text.notes
+        first = text.block()
         if not first.strip():
             raise InputError("it is empty.")
+        notes: list[str] = []
         style = _find_style(first, request.options, notes)
         layout = find_layout(_records(first, style), request, "line")
         if layout.width == 1 and request.options.separator is None:
@@ -261,7 +274,8 @@ def read_delimited(path: Path, request: Request) -> Iterator[Grid]:
         )
         above = sum(map(len, islice(split_lines(first), layout.first_line - 1)))
         floats = _float_columns(layout, request, dialect)
-        blocks = _Splitter(text, style, layout, floats).blocks(first[above:])
+        threaded = thread_count(request.options.n_jobs) > 1
+        blocks = _Splitter(text, style, layout, floats, threaded).blocks(first[above:])
         template = Grid(
             layout.header or [""] * layout.width,
             [],

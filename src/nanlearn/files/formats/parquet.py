@@ -12,6 +12,7 @@ from nanlearn.errors import InputError
 from nanlearn.files.cells.grid import Declared, Grid, as_text, contiguous, is_text
 from nanlearn.files.limits import check_cell_length, check_shape, check_unpacked
 from nanlearn.files.request import Request
+from nanlearn.runtime.threads import thread_count
 
 _BATCH_CELLS = 2_000_000
 _TEXTS = (pa.string(), pa.large_string(), pa.binary(), pa.large_binary())
@@ -58,11 +59,12 @@ def read_parquet(path: Path, request: Request) -> Iterator[Grid]:
             groups = map(about.row_group, range(about.num_row_groups))
             check_unpacked(sum(group.total_byte_size for group in groups), packed)
             size = max(_BATCH_CELLS // max(width, 1), 1_000)
+            threaded = thread_count(request.options.n_jobs) > 1
             if not request.streams or rows <= size:
-                yield _grid(file.read(), schema, packed, 1, whole=True)
+                yield _grid(file.read(use_threads=threaded), schema, packed, 1, whole=True)
                 return
             first_row = 1
-            for batch in file.iter_batches(size):
+            for batch in file.iter_batches(size, use_threads=threaded):
                 yield _grid(pa.Table.from_batches([batch]), schema, packed, first_row, whole=False)
                 first_row += len(batch)
     except pa.ArrowException as error:

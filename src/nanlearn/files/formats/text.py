@@ -1,25 +1,36 @@
 """Bytes to text."""
 
+import codecs
 import gzip
 import io
+import re
 from collections.abc import Iterator
 from contextlib import ExitStack
 from pathlib import Path
-from typing import Any
-
-import chardet
+from typing import IO, cast
 
 from nanlearn.errors import InputError
 from nanlearn.files.limits import MAX_LINE_LENGTH, check_unpacked
 
 BLOCK_LENGTH = 8_000_000
-_EXAMINED_BYTES = 16_000_000
-# Given every encoding to choose from, detectors take a short Western file for Thai or Chinese.
-_ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252")
+# These codecs consume their byte-order mark. One of UTF-32's begins as one of UTF-16's does.
+_MARKED_ENCODINGS = {
+    codecs.BOM_UTF8: "utf-8-sig",
+    codecs.BOM_UTF32_LE: "utf-32",
+    codecs.BOM_UTF32_BE: "utf-32",
+    codecs.BOM_UTF16_LE: "utf-16",
+    codecs.BOM_UTF16_BE: "utf-16",
+}
+# UTF-16 without a mark decodes as anything, with a NUL beside each letter and line end.
+_NUL_IN_FIRST_LINE = re.compile(r"[^\r\n\0]*+[\r\n]?\0")
 
 
 class TextFile(ExitStack):
-    """A text file, gzipped or not, read in blocks of whole lines."""
+    """A text file, gzipped or not, read in blocks of whole lines.
+
+    Its encoding is what a byte-order mark says, or else the one given, or else UTF-8. It is
+    never guessed: a short file is valid in many encodings, and a wrong one garbles it silently.
+    """
 
     def __init__(self, path: Path, encoding: str | None) -> None:
         super().__init__()
@@ -29,8 +40,11 @@ class TextFile(ExitStack):
         with ExitStack() as opened:
             self._packed = opened.enter_context(self._path.open("rb"))
             zipped = self._packed.peek(2).startswith(b"\x1f\x8b")
-            self._bytes: Any = gzip.GzipFile(fileobj=self._packed) if zipped else self._packed
-            self.encoding = self._given or self._detect()
+            unpacked = gzip.GzipFile(fileobj=self._packed) if zipped else self._packed
+            self._bytes = cast(IO[bytes], unpacked)
+            start = unpacked.peek(4)
+            marked = (name for mark, name in _MARKED_ENCODINGS.items() if start.startswith(mark))
+            self.encoding = next(marked, self._given or "utf-8")
             try:
                 self._text = opened.enter_context(
                     io.TextIOWrapper(self._bytes, self.encoding, newline="")
@@ -42,44 +56,27 @@ class TextFile(ExitStack):
             self.push(opened.pop_all())
         return self
 
-    def _detect(self) -> str:
-        found = chardet.detect(
-            self._bytes.read(_EXAMINED_BYTES),
-            max_bytes=_EXAMINED_BYTES,
-            include_encodings=_ENCODINGS,
-            compat_names=False,
-            no_match_encoding=None,
-        )["encoding"]
-        self._bytes.seek(0)
-        if found is None:
-            raise InputError(
-                "it is not text in UTF-8, UTF-16 or Windows-1252. "
-                "Give its --encoding, or its --format if it is not text."
-            )
-        return "utf-8" if found == "ascii" else found  # Only the start was examined.
-
-    @property
-    def notes(self) -> list[str]:
-        """A note on the encoding, if it was a guess."""
-        if self._given or self.encoding.startswith("utf-8"):
-            return []
-        return [f"Read the text as {self.encoding} (--encoding)."]
-
     def block(self, length: int = 0) -> str:
         """The next lines, at least `length` characters of them, or nothing at the end."""
         first = self._bytes.tell() == 0
         try:
             block = self._text.read(max(length, BLOCK_LENGTH))
             rest = self._text.readline(MAX_LINE_LENGTH)
-        except UnicodeError as error:
+        except UnicodeError:
             raise InputError(
-                f"it is not {self.encoding} text ({getattr(error, 'reason', error)}). "
-                "Give its --encoding, such as cp1252."
+                f"it is not {self.encoding} text. Give its --encoding: cp1252 if Excel saved it "
+                "on Western Windows, cp1250 on Central European, cp1251 on Cyrillic, or mac_roman "
+                "on an old Mac. If it is not text, give its --format."
             ) from None
+        if first and _NUL_IN_FIRST_LINE.match(block):
+            raise InputError(
+                "its first line holds NUL bytes. If it is UTF-16, give --encoding utf-16-le or "
+                "utf-16-be. If it is not text, give its --format."
+            )
         if len(rest) == MAX_LINE_LENGTH:
             raise InputError(f"a line is longer than the limit of {MAX_LINE_LENGTH:,} characters.")
         check_unpacked(self._bytes.tell(), self._packed.tell())
-        return (block.removeprefix("\ufeff") if first else block) + rest
+        return block + rest
 
     def lines(self) -> Iterator[str]:
         """Every remaining line."""

@@ -4,10 +4,8 @@ Columns are converted many at a time, since a table may have 55,000 short ones.
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Sequence
 from contextlib import suppress
-from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -25,18 +23,13 @@ from nanlearn.files.cells.grid import (
 )
 from nanlearn.files.infer.missing import ANY_HOLE
 from nanlearn.files.infer.numbers import are_whole, plain_pattern, to_floats
+from nanlearn.runtime.threads import thread_map
 
 _BLOCK_CELLS = 500_000
 _FIRST_ROWS = 4
 
 # A matrix with a row for each column, which of them are plain, which whole, and the holes' words.
 _Converted = tuple[Floats, Mask, Mask, Counter[str]]
-
-
-def in_threads(work: Callable[[Any], Any], items: Iterable[Any]) -> list[Any]:
-    """Work on each item, on as many threads as Arrow uses."""
-    with ThreadPoolExecutor(pa.cpu_count()) as pool:
-        return list(pool.map(work, items))
 
 
 class PlainNumbers:
@@ -49,19 +42,23 @@ class PlainNumbers:
         self.markers: Counter[str] = Counter()
         self._expect_markers = False
 
-    def convert(self, columns: dict[int, Cells]) -> dict[int, tuple[Floats, bool]]:
+    def convert(
+        self, columns: dict[int, Cells], n_jobs: int | None
+    ) -> dict[int, tuple[Floats, bool]]:
         """For each text or number column that is plain, its numbers and whether they are whole."""
         by_type = defaultdict(list)
         for place, column in columns.items():
             by_type[column.type].append(place)
         if texts := by_type.get(pa.string()):
             first = contiguous(joined([columns[place].slice(0, _FIRST_ROWS) for place in texts]))
-            _, likely, markers = self._search(first, len(texts))
+            _, likely, seen = self._search(first, len(texts))
             by_type[pa.string()] = np.compress(likely, texts).tolist()
-            self._expect_markers = any(markers)
+            self._expect_markers = any(seen)
         step = max(_BLOCK_CELLS // max(map(len, columns.values()), default=1), 1)
         groups = [p[at : at + step] for p in by_type.values() for at in range(0, len(p), step)]
-        blocks = in_threads(self._block, ([columns[place] for place in g] for g in groups))
+        blocks = thread_map(
+            self._block, ([columns[place] for place in g] for g in groups), n_jobs, uses_blas=False
+        )
         converted = {}
         for group, (numbers, plain, whole, markers) in zip(groups, blocks, strict=True):
             self.markers += markers
@@ -70,7 +67,10 @@ class PlainNumbers:
         return converted
 
     def _block(self, columns: list[Cells]) -> _Converted:
-        """Tries the cheapest way first: a cast, a cast without the holes, and then a search."""
+        """Tries the cheapest way first: a cast, a cast without the holes, and then a search.
+
+        Taking out the holes' words adds a third to the time of reading a file that has none.
+        """
         count = len(columns)
         cells = joined(columns) if count == 1 else contiguous(joined(columns))
         if not is_text(cells) or (self.mark == "." and not self._expect_markers):

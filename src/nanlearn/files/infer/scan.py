@@ -29,9 +29,10 @@ from nanlearn.files.infer.numbers import (
     plain_pattern,
     to_floats,
 )
-from nanlearn.files.infer.plain import PlainNumbers, in_threads
+from nanlearn.files.infer.plain import PlainNumbers
 from nanlearn.files.infer.rules import EVERY_COLUMN, Rules
 from nanlearn.files.request import Request
+from nanlearn.runtime.threads import thread_map
 
 _SAMPLE_CELLS = 30_000
 _MANY_ROWS = 50_000
@@ -74,7 +75,8 @@ class Scan:
         self.point_is_usual = not (grid.dialect and grid.dialect.separator == ";")
         self.numbers = self._plain_numbers()
         rest = [n for n, j in places.items() if n not in self.numbers and not self._is_date(n, j)]
-        split = in_threads(self.split, rest) if len(grid) > _MANY_ROWS else map(self.split, rest)
+        n_jobs = request.options.n_jobs if len(grid) > _MANY_ROWS else 1
+        split = thread_map(self.split, rest, n_jobs, uses_blas=False)
         self.words = dict(zip(rest, split, strict=True))
         self.na_is_a_word = self._settle_na()
 
@@ -96,7 +98,7 @@ class Scan:
         found: dict[int, tuple[Floats, bool]] = {}
         for mark, columns in by_mark.items():
             plain = PlainNumbers(mark, rules.na.get(EVERY_COLUMN, []))
-            found |= plain.convert(columns)
+            found |= plain.convert(columns, self.request.options.n_jobs)
             self.findings.markers += plain.markers
         named = {name: found[place] for name, place in self.places.items() if place in found}
         if rules.na:
