@@ -9,6 +9,7 @@ from typing import IO, Any
 
 import pandas as pd
 import pyarrow as pa
+from narwhals.dependencies import is_polars_dataframe
 
 from nanlearn.errors import InputError, listing, warn
 from nanlearn.files.atomic import atomic_path, check_writable
@@ -51,7 +52,7 @@ def output_format(path: FilePath) -> str:
 def _frame_columns(frame: Any) -> tuple[list[str], list[Cells]]:
     if isinstance(frame, pd.DataFrame):
         return list(map(str, frame.columns)), [to_arrow(values) for _, values in frame.items()]
-    if not hasattr(frame, "to_arrow"):
+    if not is_polars_dataframe(frame):
         raise InputError(f"Expected a pandas or polars frame, not {type(frame).__name__}.")
     table = frame.to_arrow()
     return table.column_names, table.columns

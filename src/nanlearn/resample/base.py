@@ -2,12 +2,25 @@
 
 from typing import Any, Self
 
+import narwhals.stable.v2 as nw
 import numpy as np
 
 from nanlearn.base.estimator import TableEstimator
 from nanlearn.table.arrays import Floats, Ints
 from nanlearn.table.table import Table
 from nanlearn.table.target import Target, make_target
+
+
+def _take(labels: Any, origins: Ints) -> Any:
+    """These rows of a series or a frame, in its own kind, or else of an array."""
+    wrapped = nw.from_native(labels, allow_series=True, pass_through=True)
+    return np.asarray(labels)[origins] if wrapped is labels else wrapped[origins].to_native()
+
+
+def _renumbered(part: Any) -> Any:
+    """A series or a frame with an index from 0, if it has an index."""
+    wrapped = nw.from_native(part, allow_series=True, pass_through=True)
+    return part if wrapped is part else nw.maybe_reset_index(wrapped).to_native()
 
 
 class Resampler(TableEstimator):
@@ -35,13 +48,7 @@ class Resampler(TableEstimator):
         rows = encoded.resampled(origins, values)
         if isinstance(y, Target):
             return rows, target.take(origins)
-        if hasattr(y, "iloc"):
-            labels = y.iloc[origins]
-        else:
-            labels = y.gather(origins) if hasattr(y, "gather") else np.asarray(y)[origins]
+        labels = _take(y, origins)
         if len(origins) > len(target):  # New rows have no index of their own to keep.
-            rows, labels = (
-                part.reset_index(drop=True) if hasattr(part, "iloc") else part
-                for part in (rows, labels)
-            )
+            return _renumbered(rows), _renumbered(labels)
         return rows, labels

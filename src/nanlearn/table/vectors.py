@@ -4,6 +4,7 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
+from narwhals.dependencies import is_pandas_like_series, is_polars_series
 from sklearn.utils.validation import column_or_1d
 
 from nanlearn.errors import InputError
@@ -14,13 +15,13 @@ from nanlearn.table.sources.array import factorize_cells
 
 def as_vector(values: Any, name: str, rows: int, warn_column: bool = False) -> Any:
     """One value a row, as something that pandas can factorize without losing its type."""
-    if getattr(values, "ndim", None) == 1 and hasattr(values, "iloc"):
+    if is_pandas_like_series(values):
         vector = values
     else:
         vector = np.asarray(values)
         if vector.dtype.kind in "US" and isinstance(values, list | tuple):
             vector = np.array(values, dtype=object)  # Or NaN would become the word "nan".
-        if hasattr(values, "null_count") and vector.ndim == 1 and values.null_count():
+        if is_polars_series(values) and values.null_count():
             vector = np.array(values.to_list(), dtype=object)  # Or integers would become floats.
         if vector.ndim == 2 and vector.shape[1] == 1:
             vector = column_or_1d(vector, warn=warn_column)

@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from narwhals.dependencies import is_polars_dataframe
 
 from nanlearn.classify.base import Classifier
 from nanlearn.classify.base.hole_model import fit_hole_model
@@ -119,7 +120,7 @@ def explain(
 
 
 def _frame_like(X: Any, numbers: dict[str, Floats], names: Any) -> Any:
-    if type(X).__module__.startswith("polars"):
+    if is_polars_dataframe(X):
         import polars as pl
 
         named = pl.Series(names.tolist(), dtype=pl.String)

@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+from narwhals.dependencies import is_into_dataframe, is_pandas_like_series, is_polars_series
 
 from nanlearn.errors import InputError
 from nanlearn.table.encode import Encoder
@@ -19,9 +20,9 @@ def open_outcome(y: Any, rows: int) -> Source:
     """One or several outcomes, of any kind and maybe with holes, as a source of `rows` rows."""
     if isinstance(y, Outcome):
         y = y.cells()
-    if hasattr(y, "to_frame"):
+    if is_pandas_like_series(y) or is_polars_series(y):
         y = y.to_frame("y")
-    elif not hasattr(y, "columns"):
+    elif not is_into_dataframe(y):
         # As text, NaN would become the word "nan".
         y = np.array(y, dtype=object) if isinstance(y, list | tuple) else np.asarray(y)
         y = y[:, None] if y.ndim == 1 else y

@@ -1,7 +1,8 @@
 """Choosing the source for an input. A frame library is imported only if its frame is met."""
 
-import sys
 from typing import Any
+
+from narwhals.dependencies import is_pandas_dataframe, is_polars_dataframe, is_polars_lazyframe
 
 from nanlearn.errors import InputError
 from nanlearn.table.sources.base import Source
@@ -9,14 +10,13 @@ from nanlearn.table.sources.base import Source
 
 def open_source(data: Any) -> Source:
     """Wrap a pandas frame, a polars frame, or anything that NumPy can make a matrix of."""
-    if isinstance(data, getattr(sys.modules.get("pandas"), "DataFrame", ())):
+    if is_pandas_dataframe(data):
         from nanlearn.table.sources.pandas import PandasSource
 
         return PandasSource(data)
-    polars = sys.modules.get("polars")
-    if polars is not None and isinstance(data, polars.LazyFrame):
+    if is_polars_lazyframe(data):
         raise InputError("A polars LazyFrame has no rows yet. Call .collect() on it first.")
-    if polars is not None and isinstance(data, polars.DataFrame):
+    if is_polars_dataframe(data):
         from nanlearn.table.sources.polars import PolarsSource
 
         return PolarsSource(data)
