@@ -22,6 +22,7 @@ RELEASED = [
     ("KINDS", ["number", "integer", "date", "nominal", "ordinal", "empty"]),
     ("LEADING", 2),
     ("N_FORESTS", 2),
+    ("PLAIN_KINDS", ["numeric", "categorical", "date", "text", "id"]),
     ("_FAR", 3.0),
     ("_FARTHEST", 100.0),
     ("_FARTHEST", 1e15),

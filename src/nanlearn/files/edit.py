@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from nanlearn.files.cells.grid import Cells, Mask, as_text, contiguous, is_text
-from nanlearn.files.infer.column import Column
+from nanlearn.files.infer.column import TypedColumn
 from nanlearn.files.infer.dates import format_dates
 from nanlearn.files.table_file import TableFile
 
@@ -26,7 +26,7 @@ def _plain(cells: pa.Array) -> pa.Array:
     return cells.dictionary_decode() if pa.types.is_dictionary(cells.type) else cells
 
 
-def _as_typed(fills: Any, column: Column, decimal: str) -> pa.Array:
+def _as_typed(fills: Any, column: TypedColumn, decimal: str) -> pa.Array:
     """Fills as the file would have them typed."""
     if column.kind == "date":
         return format_dates(np.asarray(fills, "M8[us]"), column.date_style)
@@ -38,11 +38,11 @@ def _as_typed(fills: Any, column: Column, decimal: str) -> pa.Array:
     return texts
 
 
-def _has_word_levels(column: Column) -> bool:
+def _has_word_levels(column: TypedColumn) -> bool:
     return column.kind == "categorical" and column.values.categories.dtype.kind not in "if"
 
 
-def _in_own_type(cells: Cells, column: Column, whole: bool) -> Cells:
+def _in_own_type(cells: Cells, column: TypedColumn, whole: bool) -> Cells:
     """Typed cells as values, for a format that has types. Words keep their spelling."""
     values = column.values
     numbered = column.kind in ("id", "categorical") and not _has_word_levels(column)
@@ -55,7 +55,7 @@ def _in_own_type(cells: Cells, column: Column, whole: bool) -> Cells:
     return typed.cast(pa.float64()) if column.kind == "numeric" and not whole else typed
 
 
-def _fill_stored(cells: Cells, column: Column, holes: Mask, fills: Any) -> Cells:
+def _fill_stored(cells: Cells, column: TypedColumn, holes: Mask, fills: Any) -> Cells:
     """Stored values with fills, in their own type unless that cannot hold what may be filled."""
     new = _plain(to_arrow(fills))
     if _has_word_levels(column):
@@ -77,7 +77,7 @@ def _fill_stored(cells: Cells, column: Column, holes: Mask, fills: Any) -> Cells
     return pc.replace_with_mask(contiguous(cells), pa.array(holes), new)
 
 
-def _as_category(cells: Cells, column: Column) -> Cells:
+def _as_category(cells: Cells, column: TypedColumn) -> Cells:
     """Cells as an Arrow category, with the column's levels first and in their order."""
     texts = contiguous(as_text(cells))
     levels = as_text(to_arrow(column.values.categories.to_numpy()))

@@ -9,8 +9,7 @@ from typing import Any
 from nanlearn.errors import InputError, ModelFileError, listing
 from nanlearn.files.infer.numbers import is_number
 from nanlearn.files.options import ReadOptions, as_list
-
-KINDS = ("numeric", "categorical", "date", "text", "id")
+from nanlearn.table.schema import PLAIN_KINDS
 
 
 def name_key(name: str) -> str:
@@ -74,7 +73,7 @@ class Reading:
         return (
             all(isinstance(t, list) and all(isinstance(text, str) for text in t) for t in texts)
             and len(set(self.names)) == len(self.names) == len(self.kinds)
-            and set(self.kinds) <= set(KINDS)
+            and set(self.kinds) <= set(PLAIN_KINDS)
             and all(
                 len(set(levels)) == len(levels)
                 and all(isinstance(level, str | int | float) and level == level for level in levels)

@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 
 from nanlearn.errors import InputError
-from nanlearn.files.cells.grid import Grid
+from nanlearn.files.cells.grid import CellGrid
 from nanlearn.files.cells.header import holds_sample_names, name_columns
 from nanlearn.files.cells.transpose import transpose
-from nanlearn.files.infer.column import Column
+from nanlearn.files.infer.column import TypedColumn
 from nanlearn.files.infer.kinds import Kinds
 from nanlearn.files.infer.rules import make_rules
 from nanlearn.files.infer.scan import Scan, find_decimal
@@ -49,9 +49,9 @@ class TableFile:
     group: str | None
     notes: list[str]
     reading: dict[str, Any]
-    grid: Grid
+    grid: CellGrid
     places: dict[str, int]
-    columns: dict[str, Column]
+    columns: dict[str, TypedColumn]
     decimal: str
 
 
@@ -62,7 +62,7 @@ def _find_group(frame: pd.DataFrame, identifiers: list[str]) -> str | None:
     return min(repeating, key=lambda name: (not names_a_person(name), distinct[name]), default=None)
 
 
-def _remember(scan: Scan, columns: dict[str, Column], date_order: str | None) -> Reading:
+def _remember(scan: Scan, columns: dict[str, TypedColumn], date_order: str | None) -> Reading:
     rules, grid = scan.rules, scan.grid
     used = {name: column for name, column in columns.items() if name not in rules.dropped}
     categories = {name: c.values for name, c in used.items() if c.kind == "categorical"}
@@ -91,7 +91,7 @@ def _remember(scan: Scan, columns: dict[str, Column], date_order: str | None) ->
     )
 
 
-def interpret(grid: Grid, request: Request) -> TableFile:
+def interpret(grid: CellGrid, request: Request) -> TableFile:
     """Give a grid's cells their meaning."""
     if not len(grid) or not grid.columns:
         raise InputError("it has no rows of data. If its only row is data, give --no-header.")

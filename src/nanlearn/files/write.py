@@ -14,9 +14,9 @@ from narwhals.dependencies import is_polars_dataframe
 from nanlearn.errors import InputError, listing, warn
 from nanlearn.files.atomic import atomic_path, check_writable
 from nanlearn.files.cells.grid import (
+    CellGrid,
     Cells,
     Dialect,
-    Grid,
     as_text,
     contiguous,
     deal,
@@ -58,7 +58,7 @@ def _frame_columns(frame: Any) -> tuple[list[str], list[Cells]]:
     return table.column_names, table.columns
 
 
-def _turned_back(grid: Grid, columns: list[Cells]) -> list[Cells]:
+def _turned_back(grid: CellGrid, columns: list[Cells]) -> list[Cells]:
     """A transposed file's columns as the file had them, annotations included."""
     samples = deal(contiguous(joined([as_text(column) for column in columns])), len(grid))
     return [pa.array(grid.header, pa.string()), *grid.margin, *samples]

@@ -15,7 +15,7 @@ from nanlearn.table.part import Part
 KINDS = ("number", "integer", "date", "nominal", "ordinal", "empty")  # Part of the model format.
 CATEGORY_KINDS = ("nominal", "ordinal")
 # The coarser kinds that users see and name. Models leave out the last two, so no schema has them.
-PLAIN_KINDS = ("numeric", "categorical", "date", "text", "id")
+PLAIN_KINDS = ("numeric", "categorical", "date", "text", "id")  # Part of the model format.
 
 
 def plain_kind(kind: str) -> str:

@@ -40,7 +40,7 @@ class Declared:
 
 
 @dataclass
-class Grid:
+class CellGrid:
     """Columns of cells under their header. An empty cell is null.
 
     `lines` holds each row's place in the file, which messages call a `unit`. `whole` is false
@@ -65,7 +65,7 @@ class Grid:
     def __len__(self) -> int:
         return len(self.lines)
 
-    def keep_rows(self, rows: Mask) -> "Grid":
+    def keep_rows(self, rows: Mask) -> "CellGrid":
         """The grid with only some rows."""
         if rows.all():
             return self

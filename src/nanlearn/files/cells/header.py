@@ -6,7 +6,7 @@ from collections.abc import Iterable
 import pyarrow.compute as pc
 
 from nanlearn.errors import InputError, listing
-from nanlearn.files.cells.grid import Grid, is_blank
+from nanlearn.files.cells.grid import CellGrid, is_blank
 from nanlearn.files.infer.numbers import is_number
 from nanlearn.files.request import Reading, Request, name_key
 from nanlearn.table.identifiers import named_identifier
@@ -30,7 +30,7 @@ def unique_names(names: Iterable[str]) -> list[str]:
     return names
 
 
-def holds_sample_names(grid: Grid, request: Request) -> bool:
+def holds_sample_names(grid: CellGrid, request: Request) -> bool:
     """Whether a transposed file's first row names the samples, and so is no variable."""
     corner, cells = grid.header[0].strip(), grid.columns[0]
     if not grid.transposed or request.options.header is False or corner == request.target:
@@ -47,7 +47,7 @@ def holds_sample_names(grid: Grid, request: Request) -> bool:
     )
 
 
-def _used_positions(grid: Grid, request: Request, notes: list[str]) -> list[int]:
+def _used_positions(grid: CellGrid, request: Request, notes: list[str]) -> list[int]:
     """The columns of the table proper, without nameless ones that are empty or nearly so."""
     named = [j for j, name in enumerate(grid.header) if name.strip()]
     used, strays = [], []
@@ -86,7 +86,7 @@ def _as_in_training(names: list[str], like: Reading) -> list[str]:
     return [name if name in known else absent.pop(name_key(name), name) for name in names]
 
 
-def name_columns(grid: Grid, request: Request, notes: list[str]) -> dict[str, int]:
+def name_columns(grid: CellGrid, request: Request, notes: list[str]) -> dict[str, int]:
     """Each column's name, made tidy and unique, and its position in the grid."""
     positions = _used_positions(grid, request, notes)
     if request.like and not grid.has_header:

@@ -10,7 +10,7 @@ import numpy as np
 import pyarrow.compute as pc
 
 from nanlearn.errors import InputError
-from nanlearn.files.cells.grid import Grid, as_text, is_blank
+from nanlearn.files.cells.grid import CellGrid, as_text, is_blank
 from nanlearn.files.infer.dates import is_date
 from nanlearn.files.infer.missing import ANY_HOLE
 from nanlearn.files.infer.numbers import is_number
@@ -213,7 +213,7 @@ def find_layout(records: Iterable[Record], request: Request, unit: str) -> Layou
     return Layout(row, len(row), last_line + breaks + 1, notes, rows)
 
 
-def drop_empty_rows(grid: Grid, request: Request) -> Grid:
+def drop_empty_rows(grid: CellGrid, request: Request) -> CellGrid:
     """The grid without its empty rows, unless they are all there is to predict."""
     if request.options.keep_empty_rows:
         return grid
@@ -230,7 +230,7 @@ def drop_empty_rows(grid: Grid, request: Request) -> Grid:
     return grid.keep_rows(kept)
 
 
-def _is_footer(grid: Grid, at: int) -> bool:
+def _is_footer(grid: CellGrid, at: int) -> bool:
     """Whether a row is a footnote or a row of totals."""
     cells = [
         (c, (as_text(c.slice(at, 1))[0].as_py() or "").strip())
@@ -247,7 +247,7 @@ def _is_footer(grid: Grid, at: int) -> bool:
     return pc.sum(pc.match_substring(as_text(column), first, ignore_case=True)).as_py() == 1
 
 
-def drop_footer(grid: Grid, request: Request) -> Grid:
+def drop_footer(grid: CellGrid, request: Request) -> CellGrid:
     """The grid without the totals and footnotes under it."""
     end = len(grid)
     if request.options.footer_rows is not None:

@@ -7,7 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from nanlearn.errors import InputError, listing
-from nanlearn.files.cells.grid import Cells, Grid, as_text, contiguous, deal, is_blank, joined
+from nanlearn.files.cells.grid import CellGrid, Cells, as_text, contiguous, deal, is_blank, joined
 from nanlearn.files.infer.missing import ANY_HOLE
 from nanlearn.files.infer.numbers import is_number
 from nanlearn.files.limits import check_shape
@@ -27,7 +27,7 @@ def _count_annotations(samples: list[Cells]) -> int:
     return count if np.median(shares[count:]) < 0.1 else 0
 
 
-def transpose(grid: Grid, options: ReadOptions) -> Grid:
+def transpose(grid: CellGrid, options: ReadOptions) -> CellGrid:
     """The grid turned, with its first column as the header."""
     columns = [as_text(column) for column in grid.columns]
     if grid.has_header:

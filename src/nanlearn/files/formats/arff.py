@@ -10,7 +10,7 @@ from typing import TypeVar
 import numpy as np
 
 from nanlearn.errors import InputError
-from nanlearn.files.cells.grid import Declared, Grid, text_columns
+from nanlearn.files.cells.grid import CellGrid, Declared, text_columns
 from nanlearn.files.formats.text import TextFile
 from nanlearn.files.limits import MAX_SHEET_CELLS, check_shape
 from nanlearn.files.request import Request
@@ -108,7 +108,7 @@ class _Rows:
         return row
 
 
-def read_arff(path: Path, request: Request) -> Iterator[Grid]:
+def read_arff(path: Path, request: Request) -> Iterator[CellGrid]:
     """The file's values as text, with the declared levels."""
     attributes: list[_Attribute] = []
     data: list[tuple[int, str]] | None = None
@@ -129,7 +129,7 @@ def read_arff(path: Path, request: Request) -> Iterator[Grid]:
         raise InputError("it needs @attribute lines and then a @data line, as ARFF files have.")
     reader = _Rows(attributes)
     rows = [_on_line(number, reader.read, line) for number, line in data]
-    yield Grid(
+    yield CellGrid(
         [attribute.name for attribute in attributes],
         text_columns(rows, len(attributes)),
         np.array([number for number, _ in data], np.int64),

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from nanlearn.errors import InputError, nearest
 from nanlearn.files.atomic import unfinished
-from nanlearn.files.cells.grid import Grid
+from nanlearn.files.cells.grid import CellGrid
 from nanlearn.files.options import FORMATS
 from nanlearn.files.request import Request
 
@@ -60,7 +60,7 @@ def _on_disk(path: Path) -> Iterator[Path]:
         yield copy
 
 
-def read_grids(path: Path, request: Request) -> Iterator[Grid]:
+def read_grids(path: Path, request: Request) -> Iterator[CellGrid]:
     """A file's cells: one grid, or several if the request and the format allow batches."""
     with _on_disk(path) as file:
         format = request.options.format or _format_of(file)

@@ -19,7 +19,7 @@ import pyarrow as pa
 import pyarrow.csv
 
 from nanlearn.errors import InputError
-from nanlearn.files.cells.grid import Cells, Dialect, Grid, Ints, joined_mixed, text_columns
+from nanlearn.files.cells.grid import CellGrid, Cells, Dialect, Ints, joined_mixed, text_columns
 from nanlearn.files.cells.layout import Layout, drop_empty_rows, drop_footer, find_layout
 from nanlearn.files.formats.text import TextFile, split_lines
 from nanlearn.files.limits import MAX_CELL_LENGTH, check_shape
@@ -245,7 +245,7 @@ def _float_columns(layout: Layout, request: Request, dialect: Dialect) -> set[in
     }
 
 
-def _check_short_rows(grid: Grid, short: dict[int, int]) -> None:
+def _check_short_rows(grid: CellGrid, short: dict[int, int]) -> None:
     """Refuse a short row: a cell lost from its middle would shift the others unnoticed."""
     for line in grid.lines[np.isin(grid.lines, list(short))][:1]:
         raise InputError(
@@ -255,7 +255,7 @@ def _check_short_rows(grid: Grid, short: dict[int, int]) -> None:
         )
 
 
-def read_delimited(path: Path, request: Request) -> Iterator[Grid]:
+def read_delimited(path: Path, request: Request) -> Iterator[CellGrid]:
     """The file's cells, in batches if the request allows."""
     with TextFile(path, request.options.encoding) as text:
         first = text.block()
@@ -276,7 +276,7 @@ def read_delimited(path: Path, request: Request) -> Iterator[Grid]:
         floats = _float_columns(layout, request, dialect)
         threaded = thread_count(request.options.n_jobs) > 1
         blocks = _Splitter(text, style, layout, floats, threaded).blocks(first[above:])
-        template = Grid(
+        template = CellGrid(
             layout.header or [""] * layout.width,
             [],
             np.arange(0),

@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from nanlearn.errors import InputError
-from nanlearn.files.cells.grid import Declared, Grid, as_text, contiguous, is_text
+from nanlearn.files.cells.grid import CellGrid, Declared, as_text, contiguous, is_text
 from nanlearn.files.limits import check_cell_length, check_shape, check_unpacked
 from nanlearn.files.request import Request
 from nanlearn.runtime.threads import thread_count
@@ -27,7 +27,7 @@ def _decoded(column: pa.ChunkedArray, packed: int) -> pa.ChunkedArray:
     return column.cast(kind)
 
 
-def _grid(table: pa.Table, schema: pa.Schema, packed: int, first_row: int, whole: bool) -> Grid:
+def _grid(table: pa.Table, schema: pa.Schema, packed: int, first_row: int, whole: bool) -> CellGrid:
     columns, declared = table.columns, {}
     for j, (column, kind) in enumerate(zip(columns, schema.types, strict=True)):
         if pa.types.is_dictionary(kind):
@@ -42,10 +42,10 @@ def _grid(table: pa.Table, schema: pa.Schema, packed: int, first_row: int, whole
     # pandas stores a nameless index under a name of its own.
     header = ["" if name == "__index_level_0__" else name for name in table.column_names]
     lines = np.arange(first_row, first_row + len(table))
-    return Grid(header, columns, lines, whole=whole, declared=declared)
+    return CellGrid(header, columns, lines, whole=whole, declared=declared)
 
 
-def read_parquet(path: Path, request: Request) -> Iterator[Grid]:
+def read_parquet(path: Path, request: Request) -> Iterator[CellGrid]:
     """The file's columns in their own types, in batches if the request allows."""
     try:
         schema, packed = pq.read_schema(path), path.stat().st_size

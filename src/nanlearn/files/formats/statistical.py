@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 import pyreadstat
 
 from nanlearn.errors import InputError
-from nanlearn.files.cells.grid import Declared, Grid
+from nanlearn.files.cells.grid import CellGrid, Declared
 from nanlearn.files.limits import check_shape
 from nanlearn.files.request import Request
 
@@ -33,7 +33,7 @@ def _catalogue_labels(path: Path, about: Any, notes: list[str]) -> dict[str, dic
     return {}
 
 
-def read_statistical(path: Path, request: Request, format: str) -> Iterator[Grid]:
+def read_statistical(path: Path, request: Request, format: str) -> Iterator[CellGrid]:
     """The file's columns, with their value labels."""
     read, encoding = _READERS[format], request.options.encoding
     settings = {"encoding": encoding} if encoding and format != "por" else {}
@@ -64,4 +64,4 @@ def read_statistical(path: Path, request: Request, format: str) -> Iterator[Grid
             declared[j] = Declared(ordered=ordered, labels=codes)
         columns.append(column)
     lines = np.arange(1, len(frame) + 1)
-    yield Grid(list(frame.columns), columns, lines, declared=declared, notes=notes)
+    yield CellGrid(list(frame.columns), columns, lines, declared=declared, notes=notes)

@@ -10,7 +10,7 @@ import numpy as np
 from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from nanlearn.errors import InputError, listing, nearest
-from nanlearn.files.cells.grid import Grid, text_columns
+from nanlearn.files.cells.grid import CellGrid, text_columns
 from nanlearn.files.cells.layout import drop_empty_rows, drop_footer, find_layout
 from nanlearn.files.limits import MAX_SHEET_CELLS, check_shape, check_unpacked
 from nanlearn.files.request import Request
@@ -85,7 +85,7 @@ def _text(cell: Any) -> str:
     return str(cell).upper() if isinstance(cell, bool) else str(cell)
 
 
-def read_workbook(path: Path, request: Request) -> Iterator[Grid]:
+def read_workbook(path: Path, request: Request) -> Iterator[CellGrid]:
     """One sheet's cells, as text."""
     notes: list[str] = []
     try:
@@ -98,7 +98,7 @@ def read_workbook(path: Path, request: Request) -> Iterator[Grid]:
         raise InputError(f"it cannot be opened as a workbook ({error}). Save it again.") from None
     rows = [list(map(_text, row)) for row in stored]
     layout = find_layout(enumerate(rows, 1), request, "row")
-    grid = Grid(
+    grid = CellGrid(
         layout.header or [""] * layout.width,
         text_columns(rows[layout.first_line - 1 :], layout.width),
         np.arange(layout.first_line, len(rows) + 1),

@@ -10,7 +10,7 @@ from nanlearn.files.cells.grid import Cells, Floats
 
 
 @dataclass(slots=True)
-class Column:
+class TypedColumn:
     """A column's kind and values, and what is needed to write new values as the file would.
 
     `typed` replaces the grid's cells in outputs: value labels stand in for their codes.

@@ -7,7 +7,7 @@ import numpy as np
 
 from nanlearn.files.cells.grid import Mask
 from nanlearn.files.infer.categories import Words
-from nanlearn.files.infer.column import Column
+from nanlearn.files.infer.column import TypedColumn
 from nanlearn.files.infer.dates import Moments, TypedDates, compact_dates, serial_dates
 from nanlearn.files.infer.scan import Scan
 
@@ -76,7 +76,7 @@ class DateColumns:
         unread = readings.read(order or "dmy") < readings.present.sum()
         return bool(unread or (order is None and readings.open.any()))
 
-    def read(self, name: str, words: Words) -> Column:
+    def read(self, name: str, words: Words) -> TypedColumn:
         """One column as dates."""
         readings = self.columns.get(name) or self._readings(name, words)
         order, present = self._order(readings), readings.present
@@ -92,7 +92,9 @@ class DateColumns:
         strays = np.isnat(moments) & present
         self._report(name, words, order, readings.open, strays)
         moments[~present] = np.datetime64("NaT", "us")
-        return Column("date", moments[words.codes], date_style=style, verbatim=bool(strays.any()))
+        return TypedColumn(
+            "date", moments[words.codes], date_style=style, verbatim=bool(strays.any())
+        )
 
     def _report(self, name: str, words: Words, order: str | None, open: Mask, strays: Mask) -> None:
         findings = self.findings

@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 
 from nanlearn.files.cells.grid import Declared, Floats, Mask, as_text, is_text, matches
 from nanlearn.files.infer.categories import Levels, Words
-from nanlearn.files.infer.column import Column, number_values
+from nanlearn.files.infer.column import TypedColumn, number_values
 from nanlearn.files.infer.date_columns import DateColumns
 from nanlearn.files.infer.dates import compact_dates, stored_dates
 from nanlearn.files.infer.numbers import are_whole, is_decorated, numbers_within, plain_pattern
@@ -32,12 +32,12 @@ class Kinds:
         self.scan, self.grid, self.rules, self.findings = scan, scan.grid, scan.rules, scan.findings
         self.dates = DateColumns(scan)
 
-    def read(self, name: str) -> Column:
+    def read(self, name: str) -> TypedColumn:
         """One column."""
         if name in self.scan.numbers:
             return self._from_numbers(name, *self.scan.numbers[name])
         if name not in self.scan.words:
-            return Column("date", stored_dates(self.grid.columns[self.scan.places[name]]))
+            return TypedColumn("date", stored_dates(self.grid.columns[self.scan.places[name]]))
         words = self.scan.words[name]
         column = self._from_words(name, words)
         self.findings.markers += words.tally(words.holes)
@@ -58,7 +58,7 @@ class Kinds:
         unused = name in self.rules.dropped or name in self.rules.empty
         return unused or (unknown and name != self.rules.target)
 
-    def _from_numbers(self, name: str, numbers: Floats, whole: bool) -> Column:
+    def _from_numbers(self, name: str, numbers: Floats, whole: bool) -> TypedColumn:
         kind, declared = self.rules.kinds.get(name), self._declared(name)
         if declared and declared.labels and kind in (None, "categorical"):
             present = np.unique(numbers[~np.isnan(numbers)]).tolist()
@@ -75,7 +75,7 @@ class Kinds:
                 moments = compact_dates(numbers)
                 if (np.isnat(moments) == np.isnan(numbers)).all():
                     self.findings.add("date", name)
-                    return Column("date", moments, date_style="%Y%m%d")
+                    return TypedColumn("date", moments, date_style="%Y%m%d")
             if not whole or numbers_identify(self._typed_name(name), numbers):
                 kind = "id"
                 self.findings.add(kind, name)
@@ -87,22 +87,26 @@ class Kinds:
         mark = self.scan.marks.get(name, "." if pointed else self.scan.decimal)
         if mark == "," and not whole:
             self.findings.add("comma", name)
-        return Column("numeric", number_values(numbers, whole), mark)
+        return TypedColumn("numeric", number_values(numbers, whole), mark)
 
     def _are_digits(self, name: str) -> bool:
         cells = as_text(self.grid.columns[self.scan.places[name]]).drop_null()
         return bool(matches(cells, "[0-9]+").all())
 
-    def _numbered_identifier(self, name: str, kind: str, numbers: Floats, whole: bool) -> Column:
+    def _numbered_identifier(
+        self, name: str, kind: str, numbers: Floats, whole: bool
+    ) -> TypedColumn:
         """An identifier stays a number only if that loses nothing: 007 is text."""
         cells = self.grid.columns[self.scan.places[name]]
         padded = is_text(cells) and pc.any(pc.match_substring_regex(cells, r"^\s*0\d")).as_py()
         if whole and not padded and kind == "id":
-            return Column(kind, number_values(numbers, whole))
+            return TypedColumn(kind, number_values(numbers, whole))
         texts = pc.utf8_trim_whitespace(as_text(cells))
-        return Column(kind, pc.if_else(pa.array(np.isnan(numbers)), None, texts).to_pandas().array)
+        return TypedColumn(
+            kind, pc.if_else(pa.array(np.isnan(numbers)), None, texts).to_pandas().array
+        )
 
-    def _labelled(self, name: str, numbers: Floats, labels: dict[float, str]) -> Column:
+    def _labelled(self, name: str, numbers: Floats, labels: dict[float, str]) -> TypedColumn:
         """Codes as their value labels, in the order of the codes."""
         codes, distinct = pd.factorize(numbers, sort=True)
         texts = [labels.get(code, f"{code:.15g}").strip() for code in distinct.tolist()]
@@ -115,7 +119,7 @@ class Kinds:
         self.findings.add("labels", name)
         return column
 
-    def _from_words(self, name: str, words: Words) -> Column:
+    def _from_words(self, name: str, words: Words) -> TypedColumn:
         kind, declared = self.rules.kinds.get(name), self._declared(name)
         weak = self.scan.weak_holes(name, words)
         numbers = ~np.isnan(words.numbers) & ~words.holes
@@ -136,7 +140,9 @@ class Kinds:
             kind = "text"
         self._mark_holes_among_words(name, words, weak, bool(numbers.any() and not strays.any()))
         return (
-            self._category(name, words) if kind == "categorical" else Column(kind, words.strings())
+            self._category(name, words)
+            if kind == "categorical"
+            else TypedColumn(kind, words.strings())
         )
 
     def _guess(self, name: str, words: Words, numbers: Mask, weak: Mask, strays: Mask) -> str:
@@ -161,7 +167,7 @@ class Kinds:
     def _in_doubt(self, name: str) -> bool:
         return self.scan.marks.get(name, ".") is None
 
-    def _numeric(self, name: str, words: Words, strays: Mask) -> Column:
+    def _numeric(self, name: str, words: Words, strays: Mask) -> TypedColumn:
         mark = self.scan.marks.get(name) or "."
         numbers = np.where(words.holes, np.nan, words.numbers)
         grouped = ~np.isnan(numbers) & ~matches(words.plain, plain_pattern(mark))
@@ -207,7 +213,7 @@ class Kinds:
         elif na.any():
             self.findings.add("NA", name)
 
-    def _declared_category(self, name: str, words: Words, declared: tuple[str, ...]) -> Column:
+    def _declared_category(self, name: str, words: Words, declared: tuple[str, ...]) -> TypedColumn:
         codes = {code.lower() for code in self.rules.codes(name)}.union(words.tally(words.holes))
         tidy = dict.fromkeys(level.strip() for level in declared)
         levels = [level for level in tidy if level and not {level, level.lower()} & codes]
@@ -216,7 +222,7 @@ class Kinds:
             self.findings.add("undeclared", name)
         return column
 
-    def _category(self, name: str, words: Words, declared: list[str] | None = None) -> Column:
+    def _category(self, name: str, words: Words, declared: list[str] | None = None) -> TypedColumn:
         about = self._declared(name)
         ordered = (
             name in self.rules.ordered if name in self.rules.trained else about and about.ordered
@@ -225,7 +231,9 @@ class Kinds:
         values = levels.categorical(words, bool(ordered))
         if levels.merged:
             self.findings.add("case", name)
-        return Column("categorical", values, self.scan.marks.get(name), spellings=levels.spellings)
+        return TypedColumn(
+            "categorical", values, self.scan.marks.get(name), spellings=levels.spellings
+        )
 
 
 def _are_measurements(words: Words, numbers: Mask, strays: Mask) -> bool:

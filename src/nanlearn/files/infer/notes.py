@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 
 from nanlearn.errors import InputError, listing
-from nanlearn.files.cells.grid import Grid, Mask
+from nanlearn.files.cells.grid import CellGrid, Mask
 from nanlearn.files.infer.categories import Words
 
 _SHOWN = 3
@@ -30,7 +30,7 @@ _NOTES = {
 class Findings:
     """Gathers guesses by topic, so that a wide file gets no more notes than a narrow one."""
 
-    def __init__(self, grid: Grid) -> None:
+    def __init__(self, grid: CellGrid) -> None:
         self.grid = grid
         self.markers: Counter[str] = Counter()
         self.topics: dict[str, list[str]] = defaultdict(list)

@@ -6,9 +6,9 @@ import numpy as np
 import pyarrow.compute as pc
 
 from nanlearn.files.cells.grid import (
+    CellGrid,
     Cells,
     Floats,
-    Grid,
     Mask,
     as_text,
     contiguous,
@@ -38,7 +38,7 @@ _SAMPLE_CELLS = 30_000
 _MANY_ROWS = 50_000
 
 
-def find_decimal(grid: Grid, request: Request) -> str | None:
+def find_decimal(grid: CellGrid, request: Request) -> str | None:
     """The file's decimal mark, if an option, its first rows or its training file tell."""
     if request.options.decimal:
         return request.options.decimal
@@ -62,7 +62,7 @@ class Scan:
 
     def __init__(
         self,
-        grid: Grid,
+        grid: CellGrid,
         places: dict[str, int],
         rules: Rules,
         request: Request,
