@@ -8,12 +8,12 @@ from sklearn import metrics
 from sklearn.linear_model import LogisticRegression
 
 from nanlearn import InputError
+from nanlearn.classify.base.decision import decide
 from nanlearn.evaluate.metrics import (
-    choose_positive,
-    decide,
     score_predictions,
     scores_with_intervals,
 )
+from nanlearn.evaluate.positive import choose_positive
 
 
 def cohort(rows, seed, overconfidence=1.0):

@@ -22,12 +22,15 @@ class Provenance:
         The positive class's place in `classes_`.
     group : str or None
         The column whose rows were kept in one fold.
+    threshold : float or None
+        The probability from which a row is called positive. Without one, the likeliest class wins.
     """
 
     reading: dict[str, Any] | None = None
     target: str | None = None
     positive: int | None = None
     group: str | None = None
+    threshold: float | None = None
 
     def check(self, n_classes: int) -> None:
         """Raise `ModelFileError` unless loaded fields suit a model of so many classes."""
@@ -36,3 +39,6 @@ class Provenance:
         require(isinstance(self.positive, int | None), "positive class")
         require(self.positive is None or 0 <= self.positive < n_classes, "positive class")
         require(isinstance(self.group, str | None), "group")
+        if self.threshold is not None:
+            require(isinstance(self.threshold, float) and 0 <= self.threshold <= 1, "threshold")
+            require(self.positive is not None, "threshold")

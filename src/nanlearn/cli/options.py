@@ -45,8 +45,13 @@ Threshold = Annotated[
     Option(
         "--threshold",
         metavar="T",
-        help="Call a row positive when that class's probability is at least T.",
+        help="Call a row positive when that class's probability is at least T. "
+        "A model keeps the one that train was given.",
     ),
+]
+By = Annotated[
+    str | None,
+    Option("--by", metavar="COL", help="Also score each subgroup of this column, such as sex."),
 ]
 Mechanism = Annotated[
     str, Option("--mechanism", metavar="NAME", help="How cells are hidden: mcar, mar or mnar.")

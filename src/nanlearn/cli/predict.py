@@ -19,7 +19,7 @@ def _predictions(
 ) -> dict[str, Any]:
     import pandas as pd
 
-    from nanlearn.evaluate.metrics import decide
+    from nanlearn.classify.base.decision import decide
     from nanlearn.table.schema import level_text
 
     proba = model.predict_proba(batch.frame)
@@ -59,11 +59,11 @@ def predict(
 
     Example: nanlearn predict colic.nanlearn examples/colic.csv -o predictions.csv
     """
-    from nanlearn.evaluate.metrics import decision_class
+    from nanlearn.evaluate.positive import decision_rule
 
     options.check_outputs([output], [file, model_file], overwrite, as_json)
     model = open_model(model_file, "predict", jobs)
-    code = decision_class(model, positive, threshold)
+    code, threshold = decision_rule(model, positive, threshold)
     if threshold is not None:
         note(f"Predicting {str(model.classes_[code])!r} at a probability of {threshold:g} or more.")
     change = partial(_predictions, model, code, threshold, seed if explain else None)

@@ -23,6 +23,7 @@ def score(
     group: options.Group = None,
     positive: options.Positive = None,
     threshold: options.Threshold = None,
+    by: options.By = None,
     as_json: options.Json = False,
     html: options.Html = None,
     jobs: options.Jobs = None,
@@ -47,6 +48,12 @@ def score(
         rows = source.frame.drop(columns=target)
         rows.attrs = {}
         result = training.score(
-            model, rows, labels, groups=groups, positive=positive, threshold=threshold
+            model,
+            rows,
+            labels,
+            groups=groups,
+            positive=positive,
+            threshold=threshold,
+            by=tables.subgroups(source, by, target),
         )
     show(result, as_json, html)

@@ -22,6 +22,13 @@ def column(file: Any, name: str, option: str) -> Any:
     return file.frame[column_named(name, file.frame.columns, option)]
 
 
+def subgroups(file: Any, by: str | None, target: str) -> Any:
+    """The column that --by names, if any."""
+    if by == target:
+        raise InputError("--by names the label. Name a column such as sex, centre or age.")
+    return None if by is None else column(file, by, "--by")
+
+
 def split(
     file: Any, target: str | None, group: str | None = None, *, say_group: bool = True
 ) -> tuple[Any, Any, Any]:

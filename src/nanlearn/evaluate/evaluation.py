@@ -6,8 +6,10 @@ from typing import Any
 import numpy as np
 from sklearn.metrics import roc_curve
 
+from nanlearn.classify.base.decision import decide
 from nanlearn.evaluate.display import Displayable
-from nanlearn.evaluate.metrics import confusion, decide, score_predictions, scores_with_intervals
+from nanlearn.evaluate.metrics import confusion, score_predictions, scores_with_intervals
+from nanlearn.evaluate.subgroups import Subgroups
 from nanlearn.table.arrays import Floats, Mask
 from nanlearn.table.table import Table
 from nanlearn.table.target import Target
@@ -63,6 +65,8 @@ class Evaluation(Displayable):
     by_completeness: dict[str, dict[str, float]]
     confusion: list[list[int]]
     curves: list[Curves]
+    by_column: str | None = None
+    by: dict[str, dict[str, Any]] = field(default_factory=dict)
     folds: int | None = None
     seed: int | None = None
     ignored_columns: list[str] = field(default_factory=list)
@@ -94,6 +98,8 @@ def evaluate(
     proba: Floats,
     positive: int | None,
     threshold: float | None = None,
+    *,
+    by: Subgroups | None = None,
     **facts: Any,
 ) -> Evaluation:
     """Summarise held-out probabilities. `facts` are the fields that they cannot tell."""
@@ -125,5 +131,11 @@ def evaluate(
         curves=[
             _curves(labels[k], codes == k, proba[:, k]) for k in drawn if 0 < counts[k] < len(codes)
         ],
+        by_column=by.column if by else None,
+        by={
+            level: {"rows": int(rows.sum())}
+            | scores_with_intervals(codes[rows], proba[rows], positive, threshold)[0]
+            for level, rows in (by.masks() if by else {}).items()
+        },
         **facts,
     )

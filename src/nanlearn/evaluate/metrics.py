@@ -11,17 +11,11 @@ from typing import Any
 import numpy as np
 from scipy.special import expit, logit
 
-from nanlearn.errors import InputError, listing, nearest
+from nanlearn.classify.base.decision import decide
 from nanlearn.table.arrays import Floats, Ints, Mask
-from nanlearn.table.schema import level_text
-from nanlearn.table.settings import NONE, number
 
 _Z = 1.959963984540054
 _FLOOR = 1e-15
-_NEGATIVE_WORDS = {
-    "0", "false", "no", "n", "neg", "negative", "-", "absent", "benign", "healthy", "normal",
-    "control", "alive", "live", "lived", "well",
-}  # fmt: skip
 
 
 @dataclass(frozen=True)
@@ -84,14 +78,6 @@ def _calibration_slope(truth: Mask, risk: Floats) -> _Score:
             if np.abs(step).max() < 1e-8:
                 return _Score(float(fit[1]), influence[1])
     return _Score(np.nan, np.zeros(len(truth)))
-
-
-def decide(proba: Floats, positive: int | None = None, threshold: float | None = None) -> Ints:
-    """Each row's class: the likeliest, or `positive` if its probability reaches `threshold`."""
-    if threshold is None or positive is None:
-        return proba.argmax(axis=1)
-    others = np.where(np.arange(proba.shape[1]) == positive, -1.0, proba)
-    return np.where(proba[:, positive] >= threshold, positive, others.argmax(axis=1))
 
 
 def log_losses(codes: Ints, proba: Floats, floor: float = _FLOOR) -> Floats:
@@ -188,46 +174,3 @@ def _interval(score: _Score, units: Ints, never_negative: bool) -> tuple[float, 
 def confusion(codes: Ints, predicted: Ints, n_classes: int) -> Ints:
     """Row counts by true class (rows) and predicted class (columns)."""
     return np.bincount(codes * n_classes + predicted, minlength=n_classes**2).reshape(n_classes, -1)
-
-
-def find_class(label: Any, classes: Any) -> int:
-    """The code of a class, however its number or its capitals were typed."""
-    texts = [level_text(name) for name in classes.tolist()]
-    wanted = level_text(label.item() if isinstance(label, np.generic) else label)
-    for fold in (str, lambda text: text.strip().casefold().removesuffix(".0")):
-        if fold(wanted) in (folded := [fold(text) for text in texts]):
-            return folded.index(fold(wanted))
-    raise InputError(
-        f"{wanted!r} is not one of the classes {listing(texts)}.{nearest(wanted, texts)}"
-    )
-
-
-def choose_positive(label: Any, classes: Any, codes: Ints) -> int | None:
-    """The class to detect. Of two, unless named: the opposite of a "no", or else the rarer."""
-    if label is not None:
-        return find_class(label, classes)
-    if len(classes) != 2:
-        return None
-    words = [level_text(name).casefold() for name in classes.tolist()]
-    for k, (word, other) in enumerate([words, words[::-1]]):
-        negated = word.endswith(other) and word.removesuffix(other).strip(" _-") in (
-            "no",
-            "not",
-            "non",
-        )
-        if negated or (word in _NEGATIVE_WORDS and other not in _NEGATIVE_WORDS):
-            return 1 - k
-    counts = np.bincount(codes, minlength=2)
-    return int(counts[1] <= counts[0])
-
-
-def decision_class(model: Any, positive: Any, threshold: float | None) -> int | None:
-    """The code of the class that a threshold applies to: as named, or else as in training."""
-    (number(0, 1) | NONE).check(threshold, "The threshold")
-    code = model.provenance_.positive if positive is None else find_class(positive, model.classes_)
-    if code is None and threshold is not None:
-        raise InputError(
-            f"A threshold needs a positive class. Name one of {listing(model.classes_)} "
-            "with --positive (positive= in Python)."
-        )
-    return code

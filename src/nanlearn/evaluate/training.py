@@ -15,7 +15,8 @@ from nanlearn.classify.base.hole_model import fit_hole_model
 from nanlearn.errors import listing, warn
 from nanlearn.evaluate.evaluation import Evaluation, evaluate
 from nanlearn.evaluate.importance import column_costs
-from nanlearn.evaluate.metrics import choose_positive, decision_class, find_class
+from nanlearn.evaluate.positive import check_threshold, choose_positive, decision_rule, find_class
+from nanlearn.evaluate.subgroups import make_subgroups
 from nanlearn.pipeline.strings import make_pipeline
 from nanlearn.table.folds import make_folds
 from nanlearn.table.rows import Rows
@@ -49,6 +50,8 @@ def train(
     *,
     groups: Any = None,
     positive: Any = None,
+    threshold: float | None = None,
+    by: Any = None,
     n_folds: int = 5,
     costs: bool = True,
     categorical: Any = None,
@@ -69,6 +72,10 @@ def train(
     positive : label, optional
         The class that sensitivity is about. Of two classes, the default is the opposite of
         "no", "0" or the like, or else the rarer.
+    threshold : float, optional
+        Call a row `positive` from this probability. The model keeps it, and predicts by it.
+    by : str or array-like, optional
+        A column's name, or a value for each row. Each of its subgroups is also scored apart.
     n_folds : int, default 5
         Stratified folds. `auto` is scored from the folds that it makes anyway.
     costs : bool, default True
@@ -95,6 +102,9 @@ def train(
     target = given.take(labelled)
     rows = describe_rows(Rows(len(given)), groups).take(labelled)
     positive_code = choose_positive(positive, target.classes, target.codes)
+    check_threshold(threshold, positive_code, target.classes)
+    threshold = None if threshold is None else float(threshold)
+    subgroups = None if by is None else make_subgroups(by, source).take(labelled)
     folds = make_folds(rows, target, n_folds, seed)
     _name_rare_classes(target, len(folds))
 
@@ -119,7 +129,7 @@ def train(
     if cross_fits:
         proba = model.out_of_fold_proba()
     importances, losses = column_costs(model, fitted, table, target, seed) if costs else ({}, {})
-    model.provenance_ = Provenance(positive=positive_code)
+    model.provenance_ = Provenance(positive=positive_code, threshold=threshold)
     report(1 + len(refitted), 1 + len(refitted))
     used = set(table.schema.names)
     return evaluate(
@@ -127,6 +137,8 @@ def train(
         target,
         proba,
         positive_code,
+        threshold,
+        by=subgroups,
         model=model,
         pipeline=pipeline if isinstance(pipeline, str) else _name(model),
         unlabelled_rows=source.shape[0] - len(table),
@@ -152,10 +164,12 @@ def score(
     groups: Any = None,
     positive: Any = None,
     threshold: float | None = None,
+    by: Any = None,
 ) -> Evaluation:
     """Give `train`'s scores for a fitted model on another labelled table.
 
     With `threshold`, a row is called `positive` when that class's probability reaches it.
+    Both default to the model's own. `by` names subgroups, as for `train`.
     """
     table = model.encode(X).described(groups).table
     given = make_target(y, len(table))
@@ -167,8 +181,8 @@ def score(
         labelled,
         target,
         model.predict_proba(labelled),
-        decision_class(model, positive, threshold),
-        threshold,
+        *decision_rule(model, positive, threshold),
+        by=None if by is None else make_subgroups(by, open_source(X)).take(given.codes >= 0),
         model=model,
         pipeline=_name(model),
         unlabelled_rows=len(table) - len(labelled),

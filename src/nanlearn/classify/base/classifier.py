@@ -6,6 +6,7 @@ import numpy as np
 from sklearn.base import ClassifierMixin
 
 from nanlearn.base.estimator import TableEstimator
+from nanlearn.classify.base.decision import decide
 from nanlearn.errors import require
 from nanlearn.runtime.threads import blocks
 from nanlearn.table.arrays import Floats
@@ -61,9 +62,10 @@ class Classifier(ClassifierMixin, TableEstimator):
         return proba
 
     def predict(self, X: Any) -> Any:
-        """Each row's likeliest class."""
-        likeliest = self.predict_proba(X).argmax(axis=1)
-        return self.classes_[likeliest]
+        """Each row's likeliest class, or its class by the threshold that `train` was given."""
+        trained = self.provenance_
+        codes = decide(self.predict_proba(X), trained.positive, trained.threshold)
+        return self.classes_[codes]
 
     def check_state(self) -> None:
         super().check_state()

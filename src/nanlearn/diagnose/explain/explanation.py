@@ -7,10 +7,11 @@ import pandas as pd
 from narwhals.dependencies import is_polars_dataframe
 
 from nanlearn.classify.base import Classifier
+from nanlearn.classify.base.decision import decide
 from nanlearn.classify.base.hole_model import fit_hole_model
 from nanlearn.diagnose.explain.measure import best_holes
 from nanlearn.errors import InputError
-from nanlearn.evaluate.metrics import decide, decision_class
+from nanlearn.evaluate.positive import decision_rule
 from nanlearn.impute.mixture import MixtureImputer
 from nanlearn.runtime.compile import plain_floats
 from nanlearn.runtime.threads import blocks
@@ -70,6 +71,7 @@ def explain(
         The rows to explain.
     threshold, positive : optional
         Predict `positive` where its probability reaches `threshold`, as `nanlearn predict` does.
+        Each defaults to what `train` was given.
     background : table, optional
         Training rows to fit the mixture to. `AutoClassifier`, and any model from `train`, has
         its own.
@@ -94,7 +96,8 @@ def explain(
     whole(20).check(n_draws, "n_draws")
     seed = reported_seed(random_state)
     encoded = model.encode(X)
-    table, code = encoded.table, decision_class(model, positive, threshold)
+    table = encoded.table
+    code, threshold = decision_rule(model, positive, threshold)
     mixture = _hole_model(model, background, seed)
     # A level that training never saw has been measured, and a column that it never saw is no help.
     holes = encoded.holes()

@@ -14,7 +14,7 @@ from nanlearn.evaluate.compare.checkpoint import fingerprint
 from nanlearn.evaluate.compare.results import TableFacts
 from nanlearn.evaluate.compare.runner import derived_seed
 from nanlearn.evaluate.compare.trial import Candidate, Fold, branches, score_branch
-from nanlearn.evaluate.metrics import choose_positive
+from nanlearn.evaluate.positive import choose_positive
 from nanlearn.masking.mask import draw_mask
 from nanlearn.table.arrays import Ints, Mask
 from nanlearn.table.encode import encode

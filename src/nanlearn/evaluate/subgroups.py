@@ -1,0 +1,104 @@
+"""Sorting rows by a column's values into a few named subgroups, to score each."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from nanlearn.errors import InputError, column_named
+from nanlearn.table.arrays import Ints, Mask
+from nanlearn.table.schema import level_text
+from nanlearn.table.sources.base import Source
+from nanlearn.table.vectors import as_vector
+
+MOST_LEVELS = 12
+"""More subgroups than this are too small to score, and too many to read."""
+# Among many levels, one with fewer rows is not named: it may be a person.
+_LEAST_ROWS = 10
+_QUARTILES = (0.25, 0.5, 0.75)
+
+
+@dataclass(frozen=True)
+class Subgroups:
+    """Each row's place in `levels`, and the name of the column that they came from."""
+
+    column: str | None
+    levels: list[str]
+    codes: Ints
+
+    def take(self, chosen: Any) -> "Subgroups":
+        """These rows."""
+        return replace(self, codes=self.codes[chosen])
+
+    def masks(self) -> dict[str, Mask]:
+        """The rows of each level that has any."""
+        return {self.levels[code]: self.codes == code for code in np.unique(self.codes)}
+
+
+def make_subgroups(by: Any, source: Source) -> Subgroups:
+    """The subgroups of `by`: a column's name, or a value for each row of `source`.
+
+    With over `MOST_LEVELS` values, numbers and dates are cut at their quartiles, and other columns
+    keep their largest levels. Rows without a value are a subgroup too.
+    """
+    if isinstance(by, str):
+        name = column_named(by, source.names or (), "by")
+        codes, distinct = source.factorize((source.names or []).index(name))
+        by = pd.Series([*distinct, None], name=name, dtype=object).iloc[codes]
+    column = getattr(by, "name", None) or None
+    values = pd.Series(as_vector(by, "by", source.shape[0])).infer_objects()
+    codes, uniques = pd.factorize(values, sort=True)
+    if len(uniques) <= MOST_LEVELS:
+        levels = [_text(value) for value in uniques]
+    elif values.dtype.kind in "iufM":
+        codes, levels = _quartiles(codes, uniques)
+    else:
+        codes, levels = _largest(codes, uniques, column)
+    codes = np.where(codes < 0, len(levels), codes)
+    levels.append("(empty cell)" if "(missing)" in levels else "(missing)")
+    return Subgroups(None if column is None else str(column), levels, codes)
+
+
+def _text(value: object) -> str:
+    if isinstance(value, pd.Timestamp):
+        return str(value).removesuffix(" 00:00:00")
+    return level_text(value)
+
+
+def _quartiles(codes: Ints, ordered: pd.Index) -> tuple[Ints, list[str]]:
+    """Bands named by the least and greatest value in each. Equal values share a band."""
+    tops = np.quantile(codes[codes >= 0], (*_QUARTILES, 1), method="inverted_cdf")
+    tops = np.unique(tops).astype(np.int64)
+    bottoms = np.append(0, tops[:-1] + 1)
+    ends = _short_texts([*ordered[bottoms], *ordered[tops]])
+    levels = [
+        low if low == high else f"{low} to {high}"
+        for low, high in zip(ends[: len(tops)], ends[len(tops) :], strict=True)
+    ]
+    return np.where(codes < 0, -1, np.searchsorted(tops, codes)), levels
+
+
+def _short_texts(values: list[Any]) -> list[str]:
+    """Numbers to as few figures as keep them apart, and at least four."""
+    for figures in range(4, 17):
+        short = [float(f"{v:.{figures}g}") if isinstance(v, float) else v for v in values]
+        if len(set(short)) == len(set(values)):
+            return [_text(value) for value in short]
+    return [_text(value) for value in values]
+
+
+def _largest(codes: Ints, uniques: pd.Index, column: object) -> tuple[Ints, list[str]]:
+    sizes = np.bincount(codes[codes >= 0])
+    largest = np.argsort(-sizes, kind="stable")[: MOST_LEVELS - 1]
+    kept = np.sort(largest[sizes[largest] >= _LEAST_ROWS])
+    if not len(kept):
+        raise InputError(
+            f"{'The column' if column is None else repr(column)} has {len(sizes):,} different "
+            f"values, and none is in {_LEAST_ROWS} rows, so it makes no subgroups. Give --by "
+            "(by= in Python) a column such as sex, centre or age."
+        )
+    places = np.full(len(sizes), len(kept))
+    places[kept] = np.arange(len(kept))
+    levels = [*map(_text, uniques[kept]), f"({len(sizes) - len(kept):,} others)"]
+    return np.where(codes < 0, -1, places[codes]), levels
