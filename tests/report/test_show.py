@@ -93,8 +93,8 @@ def test_a_label_that_informed_the_fills_is_owned_up_to(results):
 def test_figures_draw_the_results_own_numbers(results):
     result = results["train"]
     figures = result.figures()
-    assert set(figures) == {
-        "scores", "roc", "calibration", "confusion", "importances", "column_costs",
+    assert {name.partition(": ")[0] for name in figures} == {
+        "risk", "scores", "roc", "calibration", "confusion", "importances", "column_costs",
     }  # fmt: skip
     roc = figures["roc"].axes[0].lines[1]
     np.testing.assert_array_equal(roc.get_ydata(), result.curves[0].true_positive_rate)

@@ -1,17 +1,21 @@
 """Logistic regression."""
 
+from collections.abc import Mapping
 from typing import Any, ClassVar
 
 import numpy as np
 from sklearn.linear_model import LogisticRegression
 
 from nanlearn.classify.base import WeightedClassifier
+from nanlearn.classify.base.equation import Equation, in_own_units, named_fills, reference_levels
 from nanlearn.classify.base.standard import StandardClassifier
 from nanlearn.classify.base.weighting import CLASS_WEIGHT
 from nanlearn.engines.linear.softmax import log_proba
+from nanlearn.errors import InputError, listing
 from nanlearn.runtime.pools import one_blas_thread
 from nanlearn.table.arrays import Floats
 from nanlearn.table.rows import Rows
+from nanlearn.table.schema import level_text, plain_level
 from nanlearn.table.settings import Rule, draw_seed, number, whole
 from nanlearn.table.target import Target
 
@@ -40,6 +44,7 @@ class LogisticClassifier(StandardClassifier, WeightedClassifier):
     ----------
     coef_, intercept_ : ndarray
         The coefficients of the standardised columns and indicators that `design_` describes.
+        `equation()` gives them by name, in the columns' own units.
     """
 
     handles_holes = False
@@ -84,3 +89,70 @@ class LogisticClassifier(StandardClassifier, WeightedClassifier):
 
     def _predict_design(self, design: Floats) -> Floats:
         return np.exp(log_proba(design @ self.coef_.T + self.intercept_))
+
+    def equation(
+        self,
+        positive: object = None,
+        *,
+        baseline: object = None,
+        reference: Mapping[str, object] | None = None,
+    ) -> Equation:
+        """The fitted equation and its odds ratios, by name and in the columns' own units.
+
+        Parameters
+        ----------
+        positive : label, optional
+            Of two classes, the one whose odds are given: by default as in `train`, or the second.
+        baseline : label, optional
+            The class that the odds are against. By default, the first that is not `positive`.
+        reference : dict, optional
+            By column, the level that the others are compared with. By default, the first of two
+            levels or of ordered ones, or else the commonest.
+
+        Examples
+        --------
+        >>> model = LogisticClassifier().fit([[1], [2], [3], [4]], ["well", "ill", "well", "ill"])
+        >>> round(model.equation("ill").log_odds[0].terms[0].odds_ratio, 2)
+        1.51
+        """
+        self._require_fitted()
+        labels = [level_text(label) for label in self.classes_[self.present_].tolist()]
+        if len(labels) < 2:
+            raise InputError("The training rows had only one class, so there is no equation.")
+        against = self._baseline(labels, positive, baseline)
+        weights, biases = self.coef_, self.intercept_
+        if len(labels) == 2:  # scikit-learn keeps only the second class's row.
+            weights, biases = np.vstack([0 * weights, weights]), np.append(0.0, biases)
+        weights, biases = weights - weights[against], biases - biases[against]
+        references = reference_levels(self.schema_, self.design_, self.typical_, reference or {})
+        log_odds = [
+            in_own_units(label, weights[k], biases[k], self.schema_, self.design_, references)
+            for k, label in enumerate(labels)
+            if k != against
+        ]
+        fills = named_fills(self.schema_, self.typical_)
+        return Equation(labels[against], log_odds, fills, None, self._notes())
+
+    def _baseline(self, labels: list[str], positive: object, baseline: object) -> int:
+        if positive is None and self.provenance_.positive is not None:
+            positive = self.classes_[self.provenance_.positive]
+        wanted, against = (
+            None if label is None else level_text(plain_level(label))
+            for label in (positive, baseline)
+        )
+        for label in (wanted, against):
+            if label is not None and label not in labels:
+                raise InputError(f"{label!r} is not one of the classes {listing(labels)}.")
+        return int(labels[0] == wanted) if against is None else labels.index(against)
+
+    def _notes(self) -> list[str]:
+        penalty = {0.0: "ridge", 1.0: "lasso"}.get(self.l1_ratio, "elastic net")
+        notes = [
+            f"The fit is penalised ({penalty}, C = {self.C:g}), which draws odds ratios towards 1. "
+            "They describe the model's predictions, and have no valid confidence intervals.",
+        ]
+        if "date" in self.schema_.kinds:
+            notes.append("A date counts as days since 1970-01-01.")
+        if self.class_weight is not None:
+            notes.append("Classes were weighted, so the intercept does not give their true shares.")
+        return notes

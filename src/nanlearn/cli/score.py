@@ -55,5 +55,6 @@ def score(
             positive=positive,
             threshold=threshold,
             by=tables.subgroups(source, by, target),
+            costs=html is not None,
         )
     show(result, as_json, html)

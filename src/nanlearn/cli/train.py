@@ -10,6 +10,7 @@ from nanlearn import registry
 from nanlearn.cli import options, tables
 from nanlearn.cli.console import about, note, progress_bar, show
 from nanlearn.cli.reading import reading_options
+from nanlearn.errors import InputError
 from nanlearn.files.options import ReadOptions
 
 PIPELINE_HELP = (
@@ -32,6 +33,10 @@ def train(
     positive: options.Positive = None,
     threshold: options.Threshold = None,
     by: options.By = None,
+    importances: Annotated[
+        Path | None,
+        Option("--importances", metavar="OUT", help="Also write a table of columns' importances."),
+    ] = None,
     as_json: options.Json = False,
     html: options.Html = None,
     seed: options.Seed = 0,
@@ -43,10 +48,15 @@ def train(
     Example: nanlearn train examples/colic.csv --target outcome -o colic.nanlearn
     """
     from nanlearn.evaluate import training
+    from nanlearn.files.write import output_format, write_table
     from nanlearn.persistence.model_file import save
     from nanlearn.pipeline.strings import make_pipeline
 
-    options.check_outputs([output, html], [file], overwrite)
+    options.check_outputs([output, html, importances], [file], overwrite)
+    if importances == Path("-"):
+        raise InputError("The report goes to standard output. Name a file for --importances.")
+    if importances is not None:
+        output_format(importances)
     make_pipeline(pipeline)  # A misspelt step is refused before a large file is read.
     with about(file):
         source = tables.read(file, reading, target=target)
@@ -60,7 +70,7 @@ def train(
                 positive=positive,
                 threshold=threshold,
                 by=tables.subgroups(source, by, target),
-                costs=html is not None,
+                costs=html is not None or importances is not None,
                 random_state=seed,
                 n_jobs=jobs,
                 progress=progress,
@@ -75,5 +85,8 @@ def train(
     used = {target, *model.schema_.names}
     ignored = [name for name in source.frame.columns if name not in used]
     save(model, output)
+    if importances is not None:
+        write_table(result.column_study.to_frame(), importances)
+        note(f"Wrote the importances {importances}.")
     show(replace(result, ignored_columns=ignored), as_json, html)
     note(f"Wrote the model {output}.")

@@ -7,6 +7,7 @@ import numpy as np
 from sklearn.metrics import roc_curve
 
 from nanlearn.classify.base.decision import decide
+from nanlearn.evaluate.columns.study import ColumnStudy
 from nanlearn.evaluate.display import Displayable
 from nanlearn.evaluate.metrics import confusion, score_predictions, scores_with_intervals
 from nanlearn.evaluate.subgroups import Subgroups
@@ -47,6 +48,8 @@ class Evaluation(Displayable):
         `rows` and scores, under "complete" and "incomplete", for those that have rows.
     importances, column_costs : dict
         By column, the rise in held-out log loss when it is shuffled, and when it is missing.
+    column_study : ColumnStudy
+        Importances in full, how risk moves with the leading columns, and `logistic`'s equation.
     """
 
     model: Any
@@ -70,12 +73,22 @@ class Evaluation(Displayable):
     folds: int | None = None
     seed: int | None = None
     ignored_columns: list[str] = field(default_factory=list)
-    importances: dict[str, float] = field(default_factory=dict)
-    column_costs: dict[str, float] = field(default_factory=dict)
+    column_study: ColumnStudy = field(default_factory=ColumnStudy)
+
+    @property
+    def importances(self) -> dict[str, float]:
+        """By column, largest first: the rise in held-out log loss when it is shuffled."""
+        return self.column_study.ranked("importance")
+
+    @property
+    def column_costs(self) -> dict[str, float]:
+        """By column, largest first: the rise in held-out log loss when it is missing."""
+        return self.column_study.ranked("cost_when_missing")
 
     def to_dict(self) -> dict[str, Any]:
         left_out = ("model", "curves", "scores")
         plain = {name: value for name, value in vars(self).items() if name not in left_out}
+        plain |= plain.pop("column_study").to_dict()
         return plain | {"scores" if self.folds is None else "cv": self.scores}
 
     def __repr__(self) -> str:

@@ -13,8 +13,9 @@ from nanlearn.classify.base import Classifier
 from nanlearn.classify.base.foreign import as_classifier
 from nanlearn.classify.base.hole_model import fit_hole_model
 from nanlearn.errors import listing, warn
+from nanlearn.evaluate.columns.importance import HeldOut
+from nanlearn.evaluate.columns.study import study_columns
 from nanlearn.evaluate.evaluation import Evaluation, evaluate
-from nanlearn.evaluate.importance import column_costs
 from nanlearn.evaluate.positive import check_threshold, choose_positive, decision_rule, find_class
 from nanlearn.evaluate.subgroups import make_subgroups
 from nanlearn.pipeline.strings import make_pipeline
@@ -79,7 +80,8 @@ def train(
     n_folds : int, default 5
         Stratified folds. `auto` is scored from the folds that it makes anyway.
     costs : bool, default True
-        Whether to measure each column's importance, and what losing it would cost.
+        Whether to measure each column's importance, what losing it would cost, and how risk
+        moves with the leading ones.
     categorical, random_state, n_jobs
         As for any estimator.
     progress : callable, optional
@@ -125,10 +127,10 @@ def train(
         fold_model = clone(model).fit(table.take(training), target.take(training))
         proba[test] = fold_model.predict_proba(table.take(test))
         if costs:
-            fitted.append((fold_model, test))
+            fitted.append(HeldOut(fold_model, training, test))
     if cross_fits:
         proba = model.out_of_fold_proba()
-    importances, losses = column_costs(model, fitted, table, target, seed) if costs else ({}, {})
+    column_study = study_columns(model, fitted, table, target, positive_code, seed)
     model.provenance_ = Provenance(positive=positive_code, threshold=threshold)
     report(1 + len(refitted), 1 + len(refitted))
     used = set(table.schema.names)
@@ -145,8 +147,7 @@ def train(
         folds=len(folds),
         seed=seed,
         ignored_columns=[name for name in source.names or () if name not in used],
-        importances=importances,
-        column_costs=losses,
+        column_study=column_study,
     )
 
 
@@ -165,11 +166,13 @@ def score(
     positive: Any = None,
     threshold: float | None = None,
     by: Any = None,
+    costs: bool = False,
 ) -> Evaluation:
     """Give `train`'s scores for a fitted model on another labelled table.
 
     With `threshold`, a row is called `positive` when that class's probability reaches it.
-    Both default to the model's own. `by` names subgroups, as for `train`.
+    Both default to the model's own. `by` names subgroups, as for `train`. With `costs`, the
+    columns' importances and their effects on risk are measured on these rows.
     """
     table = model.encode(X).described(groups).table
     given = make_target(y, len(table))
@@ -177,13 +180,17 @@ def score(
     labelled, target = labelled_rows(table, Target(codes[given.codes], model.classes_))
     if positive is None and model.provenance_.positive is None and len(model.classes_) == 2:
         positive = model.classes_[choose_positive(None, model.classes_, target.codes)]
+    positive_code, threshold = decision_rule(model, positive, threshold)
+    cohort = [HeldOut(model, None, np.arange(len(labelled)))] if costs else []
     return evaluate(
         labelled,
         target,
         model.predict_proba(labelled),
-        *decision_rule(model, positive, threshold),
+        positive_code,
+        threshold,
         by=None if by is None else make_subgroups(by, open_source(X)).take(given.codes >= 0),
         model=model,
         pipeline=_name(model),
         unlabelled_rows=len(table) - len(labelled),
+        column_study=study_columns(model, cohort, labelled, target, positive_code),
     )

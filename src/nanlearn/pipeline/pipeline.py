@@ -1,5 +1,7 @@
 """Steps that end in a classifier, fitted in order on training rows."""
 
+from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
@@ -8,8 +10,11 @@ from sklearn.base import clone
 from nanlearn.base.estimator import TableEstimator
 from nanlearn.base.transformer import TableTransformer
 from nanlearn.classify.base import Classifier
+from nanlearn.classify.base.equation import Equation, named_fills
 from nanlearn.classify.base.foreign import as_classifier
 from nanlearn.errors import InputError, require
+from nanlearn.impute.base import Imputer
+from nanlearn.impute.mean import MeanModeImputer
 from nanlearn.resample.base import Resampler
 from nanlearn.table.arrays import Floats
 from nanlearn.table.settings import FLAG
@@ -91,10 +96,45 @@ class Pipeline(Classifier):
         self.steps_ = [*steps, (last_name, as_classifier(last).fit(table, target))]
 
     def _predict_proba(self, values: Floats) -> Floats:
+        return self.steps_[-1][1].predict_proba(self._before_classifier(values))
+
+    def _before_classifier(self, values: Floats) -> Table:
         table = Table(values, self.schema_)
         for _, step in self.steps_[:-1]:
             table = apply_step(step, table)
-        return self.steps_[-1][1].predict_proba(table)
+        return table
+
+    def equation(
+        self,
+        positive: object = None,
+        *,
+        baseline: object = None,
+        reference: Mapping[str, object] | None = None,
+    ) -> Equation:
+        """`LogisticClassifier.equation`, for a pipeline that ends in one.
+
+        It is over the columns that selectors kept, and a discretiser's intervals are its levels.
+        """
+        self._require_fitted()
+        *steps, (last_name, last) = self.steps_
+        if not hasattr(last, "equation"):
+            raise InputError(f"Only logistic has an equation, and the last step is {last_name!r}.")
+        if positive is None and self.provenance_.positive is not None:
+            positive = self.classes_[self.provenance_.positive]
+        equation = last.equation(positive, baseline=baseline, reference=reference)
+        notes = equation.notes + [
+            f"The step {name!r} changed the training rows, and can shift the intercept."
+            for name, step in steps
+            if isinstance(step, Resampler)
+        ]
+        imputers = [name for name, step in steps if isinstance(step, Imputer)]
+        if imputers and not isinstance(self[imputers[0]], MeanModeImputer):
+            notes.append(f"Missing values are first filled by the step {imputers[0]!r}.")
+            return replace(equation, fills={}, imputer=imputers[0], notes=notes)
+        # Every fill is a constant, which a row with nothing observed shows.
+        cells = self._before_classifier(np.full((1, len(self.schema_)), np.nan)).values[0]
+        fills = named_fills(last.schema_, np.where(np.isnan(cells), last.typical_, cells))
+        return replace(equation, fills=fills, notes=notes)
 
     def __getitem__(self, key: int | str) -> Any:
         steps = getattr(self, "steps_", self.steps)

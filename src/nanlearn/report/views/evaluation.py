@@ -12,9 +12,9 @@ from nanlearn.phrases import count, share
 from nanlearn.report.plots import charts
 from nanlearn.report.summary import Block, Grid, Note, Plot, Points, Report, Section
 from nanlearn.report.text import decimal, interval
+from nanlearn.report.views.columns import column_methods, column_sections
 from nanlearn.report.views.wording import SCORE_NAMES, methods
 
-_PLOTTED_COLUMNS = 15
 _PLOTTED_CLASSES = 30
 _SHARES = ("accuracy", "balanced_accuracy", "auc", "sensitivity", "specificity")
 
@@ -117,34 +117,6 @@ def _completeness(result: Evaluation) -> list[Block]:
     return [Grid(header, rows, title="Rows without and with holes"), Note(caution)]
 
 
-def _columns(result: Evaluation) -> list[Block]:
-    measures = [
-        (
-            "importances",
-            "What the model leans on",
-            result.importances,
-            "Rise in log loss when shuffled",
-            "Measured on held-out rows. Columns that say the same thing share the credit.",
-        ),
-        (
-            "column_costs",
-            "What losing a column would cost",
-            result.column_costs,
-            "Rise in log loss when missing",
-            "The same model on held-out rows, with that column missing in all of them.",
-        ),
-    ]
-    return [
-        Plot(
-            name,
-            caption,
-            partial(charts.bars, title, dict(islice(rises.items(), _PLOTTED_COLUMNS)), axis),
-        )
-        for name, title, rises, axis, caption in measures
-        if rises
-    ]
-
-
 def _blend(model: Any) -> str:
     """What `auto` chose, which its settings do not tell."""
     if not hasattr(model, "members_"):
@@ -189,6 +161,7 @@ def _methods(result: Evaluation) -> str:
         + (", summed within groups" if grouped else "")
         + " (DeLong's variance for the AUC; Wilson's form for shares). They do not include the "
         "variation from refitting the model.",
+        column_methods(result.column_study),
         seed=result.seed,
     )
 
@@ -207,7 +180,7 @@ def describe(result: Evaluation) -> Report:
             _scores(result),
             Section("Ranking and calibration", _curves(result)),
             Section("Where it is right and wrong", [_confusion(result), *_completeness(result)]),
-            Section("Columns", _columns(result)),
+            *column_sections(result),
         ],
         _methods(result),
     )

@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from nanlearn.table.arrays import Floats, Ints, Mask
 from nanlearn.table.schema import Schema
@@ -110,8 +111,18 @@ def decode(values: Floats, schema: Schema, column: int) -> Any:
     if schema.levels[column]:
         return np.array(schema.levels[column], dtype=object)[values.astype(np.int64)]
     if schema.kinds[column] == "date":
-        return EPOCH + np.rint(values * 86_400).astype("timedelta64[s]")
+        return moments(values)
     return values
+
+
+def date_text(days: Floats) -> list[str]:
+    """Encoded dates in ISO form, with the time only where it is not midnight."""
+    return np.datetime_as_string(moments(days), unit="auto").tolist()
+
+
+def moments(days: Floats) -> NDArray[np.datetime64]:
+    """Encoded dates, to the second."""
+    return EPOCH + np.rint(days * 86_400).astype("timedelta64[s]")
 
 
 def dense_codes(codes: Any) -> tuple[Any, Ints]:

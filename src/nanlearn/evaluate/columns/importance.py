@@ -1,0 +1,158 @@
+"""How much a model leans on each column, measured on rows that chose neither.
+
+A column's importance is the mean rise in held-out log loss when its cells are swapped for other
+rows' (Breiman, 2001). Its standard error is that of a mean of rises summed within groups.
+"""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import stdtrit
+
+from nanlearn.classify.base import Classifier
+from nanlearn.engines.separation import class_separation
+from nanlearn.evaluate.columns.direction import direction
+from nanlearn.evaluate.columns.shuffling import Trial, try_columns
+from nanlearn.table.arrays import Floats, Ints
+from nanlearn.table.sampling import sample_positions
+from nanlearn.table.table import Table
+from nanlearn.table.target import Target
+
+FALSE_CALLS = 0.01
+"""The chance allowed that any column of a table of pure noise is called above noise."""
+# Each model is asked about this many columns, on this many rows. More would cost time.
+MOST_COLUMNS, _MOST_ROWS = 30, 2_000
+# Each fold's rows train the other folds' models, so a chance link between two rows counts twice.
+# That at most doubles the variance of a column that does not matter.
+_SHARED_TRAINING = 2.0
+
+
+class HeldOut(NamedTuple):
+    """A fitted model, the rows that it learned from (None if of another table), and test rows."""
+
+    model: Classifier
+    training: Ints | None
+    test: Ints
+
+
+@dataclass(frozen=True)
+class Importance:
+    """What one column is to a model.
+
+    Attributes
+    ----------
+    importance, ci_low, ci_high : float
+        The rise in log loss when the column is shuffled, and its 95% interval.
+    noise_level, above_noise : float, bool
+        The importance that chance could give, and whether the column's is greater.
+    cost_when_missing : float
+        The rise in log loss when the column is missing in every row.
+    direction, risk_of : str
+        How the risk of the class `risk_of` moves as the column rises: "rises", "falls", "mixed"
+        or "flat". For a category, "highest at" a level.
+    missing_share : dict
+        The share of each class's rows that lack the column.
+    """
+
+    column: str
+    importance: float
+    ci_low: float
+    ci_high: float
+    noise_level: float
+    above_noise: bool
+    cost_when_missing: float
+    direction: str
+    risk_of: str
+    missing_share: dict[str, float]
+
+
+def _candidates(fold: HeldOut, table: Table, target: Target, seed: int) -> Ints:
+    """The columns worth trying, chosen without the labels of the rows that will try them."""
+    if len(table.schema) <= MOST_COLUMNS:
+        return np.arange(len(table.schema))
+    strength = getattr(fold.model, "column_use_", None)
+    if strength is None:
+        rows = fold.test if fold.training is None else fold.training
+        rows = rows[sample_positions(len(rows), _MOST_ROWS, seed)]
+        sample = table.take(rows)
+        sides = _sides(fold.model, sample) if fold.training is None else target.codes[rows]
+        strength = class_separation(sample, sides)
+    return np.argsort(-strength, kind="stable")[:MOST_COLUMNS]
+
+
+def _sides(model: Classifier, table: Table) -> Ints:
+    """In place of a row's label, the class whose risk is furthest above its average."""
+    proba = model.predict_proba(table)
+    return (proba - proba.mean(axis=0)).argmax(axis=1)
+
+
+def _standard_error(rises: Floats, unit: Ints) -> float:
+    """Of a mean over rows that are independent between units, which are numbered from 0."""
+    totals, shares = np.bincount(unit, rises - rises.mean()), np.bincount(unit) / len(unit)
+    if len(totals) < 2:
+        return np.nan
+    # A large unit pulls the mean to itself, and so looks nearer to it than it is.
+    return float(np.sqrt((totals**2 / (1 - shares)).sum()) / len(rises))
+
+
+def measure_importances(
+    folds: Sequence[HeldOut], table: Table, target: Target, positive: int | None, seed: int
+) -> list[Importance]:
+    """The importance of every column that some fold chose, largest first.
+
+    A column counts as 0 in a fold that did not choose it. To try it there because another fold
+    did would be to try it on the rows that chose it.
+    """
+    rng, trials, tested = np.random.default_rng(seed), defaultdict(list), []
+    for fold in folds:
+        rows = fold.test[sample_positions(len(fold.test), _MOST_ROWS, rng)]
+        columns = _candidates(fold, table, target, seed)
+        for column, trial in try_columns(fold.model, table, target, rows, columns, rng).items():
+            trials[column].append(trial)
+        tested.append(rows)
+    rows = np.unique(np.concatenate(tested))
+    times_tested = np.bincount(np.searchsorted(rows, np.concatenate(tested)))
+    _, unit = np.unique(table.rows.units()[rows], return_inverse=True)
+    # Bonferroni's correction. Folds that train each other have, between them, chosen from all
+    # columns with all rows.
+    crossed = len(folds) > 1
+    looked_at = len(table.schema) if crossed else len(trials)
+    usual, strict = -stdtrit(unit.max(), np.array([0.05, FALSE_CALLS / looked_at]) / 2)
+    labels, class_rows = zip(*target.class_counts().items(), strict=True)
+
+    def by_row(column_trials: list[Trial]) -> Floats:
+        rises = np.zeros((3, len(rows)))
+        for t in column_trials:
+            rises[:, np.searchsorted(rows, t.rows)] += t.shuffled, t.unrelated, t.missing
+        return rises / times_tested
+
+    def summarise(column: int) -> Importance:
+        shuffled, unrelated, missing = by_row(trials[column])
+        importance, error = float(shuffled.mean()), _standard_error(shuffled, unit)
+        # Shuffling one of two correlated columns makes rows unlike any real one, which raises the
+        # loss whatever the labels are. A real column must also beat that.
+        by_any_labels = unrelated.mean() + strict * _standard_error(shuffled - unrelated, unit)
+        noise_level = float(np.maximum(strict * error, by_any_labels))
+        margin = float(usual * error * np.sqrt(_SHARED_TRAINING if crossed else 1))
+        risk_of, way = direction(table, column, trials[column], positive)
+        holes = np.bincount(target.codes, np.isnan(table.values[:, column]), len(labels)).tolist()
+        return Importance(
+            column=table.schema.names[column],
+            importance=importance,
+            ci_low=importance - margin,
+            ci_high=importance + margin,
+            noise_level=noise_level,
+            above_noise=importance > noise_level,
+            cost_when_missing=float(missing.mean()),
+            direction=way,
+            risk_of=labels[risk_of],
+            missing_share={
+                label: lacking / n if n else np.nan
+                for label, lacking, n in zip(labels, holes, class_rows, strict=True)
+            },
+        )
+
+    return sorted(map(summarise, sorted(trials)), key=lambda found: -found.importance)

@@ -1,0 +1,127 @@
+"""The sections of a training or score report that are about columns."""
+
+from functools import partial
+from itertools import islice
+
+from nanlearn.classify.base.equation import HOW_TO_APPLY, Equation, LogOdds
+from nanlearn.errors import listing
+from nanlearn.evaluate.columns.importance import FALSE_CALLS
+from nanlearn.evaluate.columns.study import ColumnStudy
+from nanlearn.evaluate.evaluation import Evaluation
+from nanlearn.phrases import count
+from nanlearn.report.plots import charts, columns
+from nanlearn.report.summary import PAGE_ROWS, Block, Grid, Note, Plot, Points, Section
+from nanlearn.report.text import decimal, quantity
+
+_PLOTTED_COLUMNS = 15
+_PLOTTED_CLASSES = 4
+_BRIEF_TERMS = 15  # Odds ratios in a terminal, over all classes.
+_WRITTEN_CLASSES = 8
+
+
+def _verdict(study: ColumnStudy) -> str:
+    real = [found.column for found in study.importances if found.above_noise]
+    if not real:
+        return "No column's importance is above what chance could give. Their order may be chance."
+    return f"Above what chance could give: {listing(real)}."
+
+
+def _importances(study: ColumnStudy) -> list[Block]:
+    if not study.importances:
+        return []
+    costs = dict(islice(study.ranked("cost_when_missing").items(), _PLOTTED_COLUMNS))
+    title, axis = "What losing a column would cost", "Rise in log loss when missing"
+    return [
+        Note(_verdict(study), brief=True),
+        Plot(
+            "importances",
+            "Measured on held-out rows, with 95% intervals. The noise level allows for the number "
+            "of columns looked at. Columns that say the same thing share the credit.",
+            partial(columns.importances, study.importances[:_PLOTTED_COLUMNS]),
+        ),
+        Plot(
+            "column_costs",
+            "The same model on held-out rows, with that column missing in all of them.",
+            partial(charts.bars, title, costs, axis),
+        ),
+    ]
+
+
+def _risks(result: Evaluation) -> list[Block]:
+    study, sizes = result.column_study, result.class_counts
+    if not study.partial_dependence:
+        return []
+    largest = sorted(sizes, key=lambda label: -sizes[label])[:_PLOTTED_CLASSES]
+    labels = largest if result.positive is None else [result.positive]
+    highest = max(
+        max(*curve.risk[label], (curve.risk_when_missing or {}).get(label, 0.0), 0.01)
+        for curve in study.partial_dependence
+        for label in labels
+    )
+    real = {found.column for found in study.importances if found.above_noise}
+    meaning = (
+        "The model's mean prediction when one column is set to a value in every row. This shows "
+        "what the model does, not what a treatment would do."
+    )
+    blocks: list[Block] = [Note(meaning)]
+    for curve in study.partial_dependence:
+        draw = columns.risk_by_level if curve.kind == "categorical" else columns.risk_by_value
+        caption = "" if curve.column in real else "This column's importance could be chance."
+        figure = partial(draw, curve, labels, min(1.0, 1.1 * highest))
+        blocks.append(Plot(f"risk: {curve.column}", caption, figure))
+    return blocks
+
+
+def _odds_ratios(equation: Equation, odds: LogOdds) -> Grid:
+    rows = [
+        (
+            term.column,
+            "per unit" if term.level is None else f"{term.level} vs {term.reference}",
+            decimal(term.odds_ratio) if 0.1 < term.odds_ratio < 10 else quantity(term.odds_ratio),
+            quantity(term.odds_ratio_per_sd),
+        )
+        for term in odds.terms[:PAGE_ROWS]
+    ]
+    return Grid(
+        ("Column", "Term", "Odds ratio", "Per SD"),
+        rows,
+        words=2,
+        brief=_BRIEF_TERMS // len(equation.log_odds),
+        total=len(odds.terms),
+        title=f"Odds of {odds.label!r} against {equation.baseline!r}",
+    )
+
+
+def _equation(equation: Equation | None) -> list[Block]:
+    if equation is None:
+        return []
+    written = equation.log_odds[:_WRITTEN_CLASSES]
+    blocks: list[Block] = [_odds_ratios(equation, odds) for odds in written]
+    blocks.append(Points(equation.notes, brief=len(equation.log_odds) <= _BRIEF_TERMS))
+    if len(written) < len(equation.log_odds) or len(written[0].terms) > PAGE_ROWS:
+        size = count(sum(len(odds.terms) for odds in equation.log_odds), "term")
+        return [*blocks, Note(f"The whole equation, of {size}, is in --json or to_dict().")]
+    blocks += [Points([" ".join(equation.formula(odds)) for odds in written]), Note(HOW_TO_APPLY)]
+    if fills := "; ".join(f"{name!r}: {fill!r}" for name, fill in equation.fills.items()):
+        blocks.append(Note(f"What stands in for a missing value. {fills}."))
+    return blocks
+
+
+def column_sections(result: Evaluation) -> list[Section]:
+    """Importances, how risk moves with the leading columns, and a logistic model's equation."""
+    return [
+        Section("Columns", _importances(result.column_study)),
+        Section("How risk moves with the leading columns", _risks(result)),
+        Section("Odds ratios and equation", _equation(result.column_study.equation)),
+    ]
+
+
+def column_methods(study: ColumnStudy) -> str:
+    """Sentences for a methods paragraph, if importances were measured."""
+    if not study.importances:
+        return ""
+    return (
+        "A predictor's importance was the rise in held-out log loss when its values were shuffled, "
+        f"tested at the {FALSE_CALLS} level after Bonferroni's correction. The leading predictors' "
+        "effects were shown by partial dependence."
+    )
