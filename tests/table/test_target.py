@@ -7,6 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+import nanlearn
 from nanlearn import InputError
 from nanlearn.table.folds import make_folds
 from nanlearn.table.rows import Rows
@@ -77,3 +78,24 @@ def test_folds_share_out_the_bands_of_a_numeric_outcome_and_its_unknown_rows():
     highest = np.sort(values)[90]
     for _, test in make_folds(Rows(105), outcome, 5, 0):
         assert (np.sum(values[test] >= highest), np.isnan(values[test]).sum()) == (2, 1)
+
+
+@pytest.mark.parametrize(
+    ("labels", "cause"),
+    [
+        (np.random.default_rng(0).integers(1_000, 500_000, 3_000), "a quantity"),
+        (np.random.default_rng(0).integers(900, size=3_000), "a quantity"),
+        (np.array([f"sick.|{row}" for row in range(300)]), "an identifier"),
+    ],
+)
+def test_labels_that_hardly_repeat_are_refused(labels, cause):
+    values = np.random.default_rng(0).normal(size=(len(labels), 2))
+    for learn in (nanlearn.train, nanlearn.compare, nanlearn.KNNClassifier().fit):
+        with pytest.raises(nanlearn.InputError, match=f"this is {cause}"):
+            learn(values, labels)
+
+
+@pytest.mark.parametrize("sizes", [[50] * 200, [3] * 100, [84, 39, 29, 28, 24] + [2, 1] * 8])
+def test_many_real_classes_are_learnt(sizes):
+    labels = np.repeat(np.arange(len(sizes)), sizes)
+    assert len(nanlearn.KNNClassifier().fit(labels[:, None] / 2, labels).classes_) == len(sizes)

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from nanlearn.errors import InputError, warn
+from nanlearn.errors import InputError, listing, warn
 from nanlearn.table.arrays import Floats, Ints, Mask
 from nanlearn.table.schema import level_text
 from nanlearn.table.sources.array import factorize_cells
@@ -13,6 +13,9 @@ from nanlearn.table.table import Table
 from nanlearn.table.vectors import as_vector
 
 _QUANTILES = 10  # Folds share out this many bands of a numeric outcome, as they would classes.
+# Beyond so many classes, the least rows that they must average. Stricter limits would refuse real
+# tables with a long tail of rare diagnoses; looser ones would take rounded prices for classes.
+_ROWS_PER_CLASS = ((20, 2), (500, 5))
 
 
 @dataclass(frozen=True, eq=False)
@@ -118,7 +121,24 @@ def usable_rows(target: Target, one_class: bool = False) -> Mask:
             f"The labels hold only one class, {str(target.classes[0])!r}. "
             "At least two are needed: check that the right column is the label."
         )
+    if not one_class:
+        _require_classes(target, int(np.count_nonzero(usable)))
     return usable
+
+
+def _require_classes(target: Target, rows: int) -> None:
+    """Refuse labels that repeat too seldom to be classes, which would take minutes to fit."""
+    count = target.n_classes
+    if not any(count > many and rows < least * count for many, least in _ROWS_PER_CLASS):
+        return
+    if target.classes.dtype.kind in "iuf":
+        cause = "a quantity or an identifier. Group its values into a few classes"
+    else:
+        cause = "an identifier or free text. Strip what makes each value unique"
+    raise InputError(
+        f"The label has {count:,} different values in {rows:,} rows ({listing(target.classes, 3)})."
+        f" nanlearn predicts classes, and this is {cause}, or name another column."
+    )
 
 
 def labelled_rows(table: Table, y: Any) -> tuple[Table, Target]:
