@@ -3,12 +3,12 @@
 from dataclasses import dataclass
 from functools import cached_property
 
-from nanlearn.diagnose.inspect.codes import Code
 from nanlearn.diagnose.inspect.label import Label
 from nanlearn.diagnose.inspect.little import LittleTest
 from nanlearn.diagnose.inspect.patterns import HoleMap, Pattern, Together
 from nanlearn.diagnose.inspect.predictors import Predictor
 from nanlearn.diagnose.inspect.survey import Column
+from nanlearn.evaluate.checks.codes import Code
 
 
 @dataclass(frozen=True, repr=False, eq=False)

@@ -4,19 +4,14 @@ No sentence says that data are missing at random, completely or not. Observed va
 the first and can say nothing of the second.
 """
 
-import shlex
-from collections import defaultdict
 from collections.abc import Iterator
-from typing import NamedTuple
 
-from nanlearn.diagnose.inspect.codes import Code
 from nanlearn.diagnose.inspect.facts import Facts
 from nanlearn.diagnose.inspect.label import Label
 from nanlearn.diagnose.inspect.patterns import SIGNIFICANCE
-from nanlearn.errors import listing
+from nanlearn.evaluate.checks.findings import Finding, code_findings, giveaway_findings, some
 from nanlearn.phrases import count, p_value, share
 
-_NAMED = 5
 _LITTLE_LEVEL = 0.05
 _MOSTLY = 0.8
 _RARE_SHARE = 0.1
@@ -25,44 +20,12 @@ _FEW_ROWS = 10
 _TELLING = 0.2
 
 
-class Finding(NamedTuple):
-    """A fact, and what to do about it if anything."""
-
-    fact: str
-    advice: str = ""
-
-
-def _some(names: list[str]) -> str:
-    if 1 < len(names) <= _NAMED:
-        return f"{listing(names[:-1])} and {names[-1]!r}"
-    return listing(names, _NAMED)
-
-
-def _declare(codes: list[Code]) -> str:
-    """The options that make one value a hole. A zero or a 9 is often data in other columns."""
-    if codes[1:] and codes[0].value <= -99:
-        return f"--na {codes[0].value:.12g}"
-    options = ["--na " + shlex.quote(f"{code.column}={code.value:.12g}") for code in codes[:_NAMED]]
-    return " ".join(options) + (" and so on" if codes[_NAMED:] else "")
-
-
 def _cells(found: Facts) -> Iterator[Finding]:
-    by_value = defaultdict(list)
-    for code in found.suspect_codes:
-        by_value[code.value].append(code)
-    commonest = sorted(by_value, key=lambda value: -sum(code.rows for code in by_value[value]))
-    for value in commonest[:_NAMED]:
-        codes = by_value[value]
-        cells = count(sum(code.rows for code in codes), "cell")
-        yield Finding(
-            f"The number {value:.12g} looks like a code for a missing value in "
-            f"{_some([code.column for code in codes])} ({cells}).",
-            f"If {value:.12g} means 'not measured', say so ({_declare(codes)}) and inspect again.",
-        )
+    yield from code_findings(found.suspect_codes, "inspect")
     if infinite := [column for column in found.columns if column.infinite]:
         cells = count(sum(column.infinite for column in infinite), "infinite value")
         yield Finding(
-            f"Apart from the holes, {_some([column.name for column in infinite])} "
+            f"Apart from the holes, {some([column.name for column in infinite])} "
             f"{'hold' if infinite[1:] else 'holds'} {cells}.",
             "Models refuse infinities: correct them, or make them missing (--na inf --na -inf).",
         )
@@ -88,13 +51,13 @@ def _rows(found: Facts) -> Iterator[Finding]:
 def _columns(found: Facts) -> Iterator[Finding]:
     columns = [column for column in found.columns if not column.ignored]
     if aside := [column.name for column in found.columns if column.ignored]:
-        yield Finding(f"Left out of models as identifiers, free text or dropped: {_some(aside)}.")
+        yield Finding(f"Left out of models as identifiers, free text or dropped: {some(aside)}.")
     if empty := [column.name for column in columns if column.missing == found.rows]:
-        yield Finding(f"Wholly missing: {_some(empty)}.", "Drop the empty columns (--drop).")
+        yield Finding(f"Wholly missing: {some(empty)}.", "Drop the empty columns (--drop).")
     if found.rows > 1 and (constant := [column.name for column in columns if column.constant]):
-        yield Finding(f"Only one value occurs in {_some(constant)}.")
+        yield Finding(f"Only one value occurs in {some(constant)}.")
     if sparse := [column.name for column in columns if _MOSTLY <= column.missing_share < 1]:
-        yield Finding(f"At least {_MOSTLY:.0%} missing: {_some(sparse)}.")
+        yield Finding(f"At least {_MOSTLY:.0%} missing: {some(sparse)}.")
 
 
 def _little(found: Facts) -> str:
@@ -121,7 +84,7 @@ def _holes(found: Facts) -> Iterator[Finding]:
         group = max(found.together, key=lambda group: group.rows * group.correlation**2)
         how = "always" if group.correlation == 1 else "often"
         yield Finding(
-            f"{_some(group.columns)} are {how} missing together ({count(group.rows, 'row')})."
+            f"{some(group.columns)} are {how} missing together ({count(group.rows, 'row')})."
         )
     for link in found.predictors[:1]:
         yield Finding(
@@ -161,15 +124,7 @@ def _classes(label: Label) -> Iterator[Finding]:
 
 
 def _shortcuts(label: Label) -> Iterator[Finding]:
-    if label.giveaways:
-        names, best = [giveaway.column for giveaway in label.giveaways], label.giveaways[0]
-        yield Finding(
-            f"{_some(names)} {'each predict' if names[1:] else 'predicts'} the label almost "
-            f"perfectly alone (balanced accuracy {'up to ' if names[1:] else ''}"
-            f"{share(best.balanced_accuracy)}"
-            f"{', where observed' if best.only_where_observed else ''}).",
-            f"Check that {_some(names)} would be known before the label is. If not, use --drop.",
-        )
+    yield from giveaway_findings(label.giveaways)
     if (alone := label.holes_alone) is None:
         return
     chance = alone.chance_balanced_accuracy

@@ -7,13 +7,13 @@ from typing import Any
 import numpy as np
 
 from nanlearn.diagnose.inspect import patterns
-from nanlearn.diagnose.inspect.codes import suspect_codes
 from nanlearn.diagnose.inspect.facts import Facts
 from nanlearn.diagnose.inspect.findings import Finding, findings
 from nanlearn.diagnose.inspect.label import study_label
 from nanlearn.diagnose.inspect.little import little_test
 from nanlearn.diagnose.inspect.predictors import predictors_of_holes
 from nanlearn.diagnose.inspect.survey import survey
+from nanlearn.evaluate.checks.codes import suspect_codes
 from nanlearn.evaluate.display import Displayable
 from nanlearn.phrases import count
 from nanlearn.table.sampling import sample_positions

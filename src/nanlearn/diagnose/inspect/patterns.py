@@ -1,11 +1,11 @@
 """Where the holes are: their map, their patterns, and the columns that share them."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 from scipy.stats import hypergeom
 
+from nanlearn.engines.association import correlation
 from nanlearn.engines.equal_rows import find_patterns
 from nanlearn.table.arrays import Floats, Ints, Mask
 
@@ -109,10 +109,3 @@ def missing_together(holes: Mask, missing: Ints, names: list[str], sample: Ints)
             exact = float(correlation(shared, missing[one], missing[other], rows))
             found.append(Together([names[one], names[other]], shared, exact))
     return sorted(found, key=lambda together: -together.correlation)[:_MOST_SETS]
-
-
-def correlation(both: Any, first: Any, second: Any, rows: Any) -> Any:
-    """The correlation of two yes-or-no columns from their counts; 0 if either is constant."""
-    first, second = 1.0 * first, 1.0 * second
-    spread = np.sqrt(first * (rows - first) * second * (rows - second))
-    return (1.0 * both * rows - first * second) / np.maximum(spread, 1.0)

@@ -1,0 +1,1 @@
+"""Checks for what would mislead a score, which `inspect` and `train` both run."""
