@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from scipy.optimize import minimize_scalar
 from scipy.special import expit, logit
 from scipy.stats import binomtest
 from sklearn import metrics
@@ -14,6 +15,11 @@ from nanlearn.evaluate.metrics import (
     scores_with_intervals,
 )
 from nanlearn.evaluate.positive import choose_positive
+from nanlearn.evaluate.predictions import Predictions
+
+
+def scored(codes, proba, positive, threshold=None, **rows):
+    return scores_with_intervals(Predictions(codes, proba, positive, threshold, **rows))
 
 
 def cohort(rows, seed, overconfidence=1.0):
@@ -27,7 +33,7 @@ def test_two_classes_agree_with_scikit_learn():
     codes, proba = cohort(300, 0, overconfidence=2)
     risk, called = proba[:, 1], proba[:, 1] >= 0.3
     calibration = LogisticRegression(C=1e12, tol=1e-10).fit(logit(risk)[:, None], codes)
-    ours = score_predictions(codes, proba, 1, 0.3) | scores_with_intervals(codes, proba, 1, 0.3)[0]
+    ours = score_predictions(codes, proba, 1, 0.3) | scored(codes, proba, 1, 0.3)[0]
     assert ours == pytest.approx(
         {
             "accuracy": metrics.accuracy_score(codes, called),
@@ -40,7 +46,13 @@ def test_two_classes_agree_with_scikit_learn():
             "f1": metrics.f1_score(codes, called),
             "sensitivity": metrics.recall_score(codes, called),
             "specificity": metrics.recall_score(codes, called, pos_label=0),
+            "ppv": metrics.precision_score(codes, called),
+            "npv": metrics.precision_score(codes, called, pos_label=0),
             "calibration_slope": calibration.coef_[0, 0],
+            "calibration_intercept": minimize_scalar(
+                lambda shift: metrics.log_loss(codes, expit(logit(risk) + shift)), tol=1e-10
+            ).x,
+            "observed_expected": codes.mean() / risk.mean(),
         },
         rel=1e-5,
     )
@@ -60,13 +72,13 @@ def test_several_classes_agree_with_scikit_learn():
 def test_a_share_gets_wilsons_interval(hits):
     codes = np.repeat([1, 0], [20, 30])
     risk = np.where(np.arange(50) < hits, 0.9, 0.1)
-    interval = scores_with_intervals(codes, np.column_stack([1 - risk, risk]), 1)[1]["sensitivity"]
+    interval = scored(codes, np.column_stack([1 - risk, risk]), 1)[1]["sensitivity"]
     assert interval == pytest.approx(tuple(binomtest(hits, 20).proportion_ci(method="wilson")))
 
 
 def test_intervals_cover_the_true_scores():
-    truth = scores_with_intervals(*cohort(300_000, 999), 1)[0]
-    runs = [scores_with_intervals(*cohort(300, seed), 1)[1] for seed in range(400)]
+    truth = scored(*cohort(300_000, 999), 1)[0]
+    runs = [scored(*cohort(300, seed), 1)[1] for seed in range(400)]
     for name, value in truth.items():
         assert 0.92 <= np.mean([run[name][0] <= value <= run[name][1] for run in runs]) <= 0.98, (
             name
@@ -76,9 +88,10 @@ def test_intervals_cover_the_true_scores():
 def test_repeating_a_patients_rows_does_not_narrow_the_intervals():
     codes, proba = cohort(100, 0)
     rows = np.repeat(np.arange(100), 4)
-    repeated = scores_with_intervals(codes[rows], proba[rows], 1, groups=rows)[1]
-    for name, interval in scores_with_intervals(codes, proba, 1)[1].items():
-        assert repeated[name] == pytest.approx(interval)
+    repeated = scored(codes[rows], proba[rows], 1, groups=rows)[1]
+    for name, interval in scored(codes, proba, 1)[1].items():
+        # Groups bring Student's t and the jackknife, which widen 100 patients' a little.
+        assert 1 <= np.diff(repeated[name]) / np.diff(interval) < 1.1, name
 
 
 def test_a_threshold_with_several_classes_falls_back_on_the_likeliest_other():

@@ -94,7 +94,8 @@ def test_figures_draw_the_results_own_numbers(results):
     result = results["train"]
     figures = result.figures()
     assert {name.partition(": ")[0] for name in figures} == {
-        "risk", "scores", "roc", "calibration", "confusion", "importances", "column_costs",
+        "risk", "scores", "roc", "risks", "decision_curve", "calibration",
+        "confusion", "importances", "column_costs",
     }  # fmt: skip
     roc = figures["roc"].axes[0].lines[1]
     np.testing.assert_array_equal(roc.get_ydata(), result.curves[0].true_positive_rate)

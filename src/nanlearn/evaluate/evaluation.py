@@ -4,32 +4,24 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
-from sklearn.metrics import roc_curve
 
-from nanlearn.classify.base.decision import decide
+from nanlearn.evaluate.breakdown import group_scores, missing_intervals, subgroup_scores
 from nanlearn.evaluate.columns.study import ColumnStudy
+from nanlearn.evaluate.curves import Curves, class_curves
 from nanlearn.evaluate.display import Displayable
-from nanlearn.evaluate.metrics import confusion, score_predictions, scores_with_intervals
+from nanlearn.evaluate.metrics import confusion, plain_scores, scores_with_intervals
+from nanlearn.evaluate.predictions import Predictions
 from nanlearn.evaluate.subgroups import Subgroups
-from nanlearn.table.arrays import Floats, Mask
+from nanlearn.evaluate.thresholds import DecisionCurve, decision_curve, threshold_scores
+from nanlearn.table.arrays import Floats, Ints
+from nanlearn.table.folds import Folds
+from nanlearn.table.rows import Rows
 from nanlearn.table.table import Table
 from nanlearn.table.target import Target
 
 _CURVE_CLASSES = 8
-_CURVE_POINTS = 200
-
-
-@dataclass(frozen=True)
-class Curves:
-    """The ROC and calibration curves of one class against the rest."""
-
-    label: str
-    false_positive_rate: Floats
-    true_positive_rate: Floats
-    predicted: Floats
-    """Each calibration bin's mean probability; `observed` is its share of the class."""
-    observed: Floats
-    bin_rows: Floats
+# With more groups than this, folds are alike enough to pool. Pooling compares more pairs of rows.
+_MOST_UNPOOLED_GROUPS = 30
 
 
 @dataclass(frozen=True, repr=False)
@@ -44,6 +36,16 @@ class Evaluation(Displayable):
         The number of cross-validation folds, or None for the score of another cohort.
     scores, intervals, baseline : dict
         Each score, its 95% interval, and its value for always predicting the class shares.
+    no_interval : dict
+        The reason for each score whose interval is NaN.
+    observed, predicted : float
+        The positive class's share of rows, and its mean probability.
+    thresholds : list of dict
+        At each of a few thresholds, the share of rows `flagged`, the rates and their `intervals`.
+    by, by_group : dict
+        `rows`, scores and `intervals` for each subgroup, and for each group if they are few.
+    ranked_folds : int or None
+        With few groups, how many folds the AUC is a mean over. None where it pools all rows.
     by_completeness : dict
         `rows` and scores, under "complete" and "incomplete", for those that have rows.
     importances, column_costs : dict
@@ -68,8 +70,15 @@ class Evaluation(Displayable):
     by_completeness: dict[str, dict[str, float]]
     confusion: list[list[int]]
     curves: list[Curves]
-    by_column: str | None = None
-    by: dict[str, dict[str, Any]] = field(default_factory=dict)
+    decision_curve: DecisionCurve | None
+    thresholds: list[dict[str, Any]]
+    observed: float
+    predicted: float
+    no_interval: dict[str, str]
+    ranked_folds: int | None
+    by_group: dict[str, dict[str, Any]]
+    by_column: str | None
+    by: dict[str, dict[str, Any]]
     folds: int | None = None
     seed: int | None = None
     ignored_columns: list[str] = field(default_factory=list)
@@ -86,9 +95,10 @@ class Evaluation(Displayable):
         return self.column_study.ranked("cost_when_missing")
 
     def to_dict(self) -> dict[str, Any]:
-        left_out = ("model", "curves", "scores")
+        left_out = ("model", "curves", "decision_curve", "scores")
         plain = {name: value for name, value in vars(self).items() if name not in left_out}
         plain |= plain.pop("column_study").to_dict()
+        plain["decision_curve"] = self.decision_curve and self.decision_curve.to_dict()
         return plain | {"scores" if self.folds is None else "cv": self.scores}
 
     def __repr__(self) -> str:
@@ -96,13 +106,24 @@ class Evaluation(Displayable):
         return f"Evaluation({self.pipeline!r}, {scores})"
 
 
-def _curves(label: str, truth: Mask, risk: Floats) -> Curves:
-    false, true, _ = roc_curve(truth, risk)
-    kept = np.unique(np.linspace(0, len(false) - 1, _CURVE_POINTS).astype(int))
-    edges = np.quantile(risk, np.linspace(0, 1, min(10, max(2, len(risk) // 30)) + 1)[1:-1])
-    _, bins, rows = np.unique(np.digitize(risk, edges), return_inverse=True, return_counts=True)
-    predicted, observed = (np.bincount(bins, values) / rows for values in (risk, truth))
-    return Curves(label, false[kept], true[kept], predicted, observed, rows.astype(float))
+def _strata(rows: Rows, splits: Folds | None) -> Ints | None:
+    """Each row's fold, where rows of different folds must not be ranked against each other.
+
+    Hold out the centre with the most cases, and the model learns from the fewest: the rows most
+    often ill get the lowest risks, and a pooled AUC of noise is far below one half.
+    """
+    if splits is None or rows.n_groups is None or rows.n_groups > _MOST_UNPOOLED_GROUPS:
+        return None
+    fold = np.zeros(len(rows), dtype=np.int64)
+    for place, (_, test) in enumerate(splits):
+        fold[test] = place
+    return fold
+
+
+def _ranked_folds(held: Predictions) -> int | None:
+    if held.strata is None:
+        return None
+    return sum(np.unique(held.codes[held.strata == k]).size > 1 for k in np.unique(held.strata))
 
 
 def evaluate(
@@ -113,15 +134,24 @@ def evaluate(
     threshold: float | None = None,
     *,
     by: Subgroups | None = None,
+    group_names: Subgroups | None = None,
+    splits: Folds | None = None,
     **facts: Any,
 ) -> Evaluation:
-    """Summarise held-out probabilities. `facts` are the fields that they cannot tell."""
+    """Summarise held-out probabilities. `facts` are the fields that they cannot tell.
+
+    `splits` are the folds that gave them, if they came from several models.
+    """
     codes, holes = target.codes, np.isnan(table.values)
     class_counts = target.class_counts()
     labels, counts = list(class_counts), np.array(list(class_counts.values()))
-    scores, intervals = scores_with_intervals(codes, proba, positive, threshold, table.rows.groups)
+    strata = _strata(table.rows, splits)
+    held = Predictions(codes, proba, positive, threshold, table.rows.groups, strata)
+    scores, intervals = scores_with_intervals(held)
+    truth, risk = held.events()
+    decidable = positive is not None and 0 < truth.sum() < len(truth)
     shares = np.tile(counts / counts.sum(), (len(codes), 1))
-    incomplete = holes.any(axis=1)
+    incomplete = holes.sum(axis=1) > 0
     drawn = np.argsort(-counts, kind="stable")[:_CURVE_CLASSES] if positive is None else [positive]
     return Evaluation(
         rows=len(codes),
@@ -133,22 +163,22 @@ def evaluate(
         threshold=threshold,
         scores=scores,
         intervals=intervals,
-        baseline=scores_with_intervals(codes, shares, positive)[0],
+        baseline=scores_with_intervals(Predictions(codes, shares, positive))[0],
         by_completeness={
-            name: {"rows": int(rows.sum())}
-            | score_predictions(codes[rows], proba[rows], positive, threshold)
+            name: {"rows": int(rows.sum())} | plain_scores(held.take(rows))
             for name, rows in (("complete", ~incomplete), ("incomplete", incomplete))
             if rows.any()
         },
-        confusion=confusion(codes, decide(proba, positive, threshold), len(labels)).tolist(),
-        curves=[
-            _curves(labels[k], codes == k, proba[:, k]) for k in drawn if 0 < counts[k] < len(codes)
-        ],
+        confusion=confusion(codes, held.predicted, len(labels)).tolist(),
+        curves=[class_curves(held, k, labels[k]) for k in drawn if 0 < counts[k] < len(codes)],
         by_column=by.column if by else None,
-        by={
-            level: {"rows": int(rows.sum())}
-            | scores_with_intervals(codes[rows], proba[rows], positive, threshold)[0]
-            for level, rows in (by.masks() if by else {}).items()
-        },
+        by=subgroup_scores(held, by, labels),
+        by_group=group_scores(held, group_names, labels),
+        decision_curve=decision_curve(truth, risk, threshold) if decidable else None,
+        thresholds=threshold_scores(held) if decidable else [],
+        observed=float(truth.mean()),
+        predicted=float(risk.mean()),
+        no_interval=missing_intervals(held, (scores, intervals), labels),
+        ranked_folds=_ranked_folds(held),
         **facts,
     )

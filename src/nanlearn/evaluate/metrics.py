@@ -1,83 +1,41 @@
-"""Scores of predicted probabilities, with 95% intervals that allow for grouped rows.
-
-Each score comes with every row's influence on it. Summing those by group gives a variance that
-is DeLong's for the AUC, the sandwich for the calibration slope and the usual one for a mean.
-"""
+"""Scores of predicted probabilities, with 95% intervals that allow for grouped rows."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
-from scipy.special import expit, logit
 
-from nanlearn.classify.base.decision import decide
-from nanlearn.table.arrays import Floats, Ints, Mask
+from nanlearn.evaluate import calibration
+from nanlearn.evaluate.estimate import (
+    Estimate,
+    Interval,
+    Scale,
+    average,
+    count_units,
+    interval,
+    mean_of,
+)
+from nanlearn.evaluate.predictions import Predictions
+from nanlearn.evaluate.ranking import auc
+from nanlearn.table.arrays import Floats, Ints
 
-_Z = 1.959963984540054
+Scored = tuple[dict[str, float], dict[str, Interval]]
+"""Scores by name, and their intervals."""
+
 _FLOOR = 1e-15
-
-
-@dataclass(frozen=True)
-class _Score:
-    value: float
-    influence: Floats
-    # For a share: the rows that it is a share of. None for a score on another scale.
-    among: Mask | None = None
-
-
-def _mean(values: Any, among: Mask | None = None) -> _Score:
-    rows = np.ones(len(values), dtype=bool) if among is None else among
-    if not rows.any():
-        return _Score(np.nan, np.zeros(len(values)))
-    mean = float(values[rows].mean())
-    return _Score(mean, rows * (values - mean) / rows.sum(), among)
-
-
-def _average(scores: list[_Score]) -> _Score:
-    defined = [score for score in scores if not np.isnan(score.value)]
-    if not defined:
-        return scores[0]
-    shares = [score.among for score in defined if score.among is not None]
-    return _Score(
-        float(np.mean([score.value for score in defined])),
-        np.mean([score.influence for score in defined], axis=0),
-        min(shares, key=np.count_nonzero),
-    )
-
-
-def _auc(truth: Mask, risk: Floats) -> _Score:
-    if truth.all() or not truth.any():
-        return _Score(np.nan, np.zeros(len(truth)))
-    _, rank = np.unique(risk, return_inverse=True)
-    cases, controls = (np.bincount(rank, rows) / rows.sum() for rows in (truth, ~truth))
-    outranks = (np.cumsum(controls) - controls / 2)[rank]
-    outranked = 1 - (np.cumsum(cases) - cases / 2)[rank]
-    first, second = _mean(outranks, truth), _mean(outranked, ~truth)
-    rarer = min(truth, ~truth, key=np.count_nonzero)
-    return _Score(min(first.value, 1.0), first.influence + second.influence, rarer)
-
-
-def _calibration_slope(truth: Mask, risk: Floats) -> _Score:
-    """The slope of a logistic regression of the outcome on the predicted log odds."""
-    odds = logit(np.clip(risk, 1e-6, 1 - 1e-6))
-    cases, controls = odds[truth], odds[~truth]
-    # Where the classes do not overlap there is no finite slope.
-    if (
-        cases.size
-        and controls.size
-        and cases.min() < controls.max()
-        and controls.min() < cases.max()
-    ):
-        terms, fit = np.stack([np.ones(len(odds)), odds]), np.zeros(2)
-        for _ in range(60):
-            chance = expit(fit @ terms)
-            inverse = np.linalg.pinv(terms * (chance * (1 - chance)) @ terms.T)
-            influence = inverse @ (terms * (truth - chance))
-            fit += (step := influence.sum(axis=1))
-            if np.abs(step).max() < 1e-8:
-                return _Score(float(fit[1]), influence[1])
-    return _Score(np.nan, np.zeros(len(truth)))
+_SCALES: dict[str, Scale] = {
+    "accuracy": "proportion",
+    "balanced_accuracy": "share",
+    "auc": "share",
+    "log_loss": "positive",
+    "brier": "positive",
+    "sensitivity": "proportion",
+    "specificity": "proportion",
+    "ppv": "proportion",
+    "npv": "proportion",
+    "calibration_slope": "real",
+    "calibration_intercept": "real",
+    "observed_expected": "positive",
+}
 
 
 def log_losses(codes: Ints, proba: Floats, floor: float = _FLOOR) -> Floats:
@@ -85,92 +43,96 @@ def log_losses(codes: Ints, proba: Floats, floor: float = _FLOOR) -> Floats:
     return -np.log(np.clip(proba[np.arange(len(codes)), codes], floor, 1))
 
 
-def mean_recall(codes: Ints, predicted: Ints, classes: Iterable[int]) -> _Score:
+def confusion(codes: Ints, predicted: Ints, n_classes: int) -> Ints:
+    """Row counts by true class (rows) and predicted class (columns)."""
+    return np.bincount(codes * n_classes + predicted, minlength=n_classes**2).reshape(n_classes, -1)
+
+
+def mean_recall(
+    codes: Ints, predicted: Ints, classes: Iterable[int], groups: Ints | None = None
+) -> Estimate:
     """The balanced accuracy over those of `classes` that have rows."""
-    return _average([_mean(predicted == k, codes == k) for k in classes])
+    return average([mean_of(predicted == k, groups, codes == k) for k in classes])
 
 
-def _scores(
-    codes: Ints, proba: Floats, positive: int | None, threshold: float | None
-) -> dict[str, _Score]:
-    predicted, classes = decide(proba, positive, threshold), range(proba.shape[1])
-    correct, given = predicted == codes, proba[np.arange(len(codes)), codes]
-    if len(classes) == 2:
-        auc, brier = _auc(codes == 1, proba[:, 1]), (1 - given) ** 2
-    else:
-        auc = _average([_auc(codes == k, proba[:, k]) for k in classes])
-        brier = (proba**2).sum(axis=1) - 2 * given + 1
+def _overall(held: Predictions) -> dict[str, Estimate]:
+    """The scores that need no positive class."""
+    codes, proba, groups = held.codes, held.proba, held.groups
+    classes, given = range(proba.shape[1]), proba[np.arange(len(codes)), codes]
+    two = len(classes) == 2
+    areas = [auc(codes == k, proba[:, k], groups, held.strata) for k in ([1] if two else classes)]
+    brier = (1 - given) ** 2 if two else (proba**2).sum(axis=1) - 2 * given + 1
+    # Most of the error is in the rows outside the largest class, however few they are.
+    others = count_units(codes != np.bincount(codes).argmax(), groups)
     return {
-        "accuracy": _mean(correct, np.ones(len(codes), dtype=bool)),
-        "balanced_accuracy": mean_recall(codes, predicted, classes),
-        "auc": auc,
-        "log_loss": _mean(log_losses(codes, proba)),
-        "brier": _mean(brier),
+        "accuracy": mean_of(held.predicted == codes, groups),
+        "balanced_accuracy": mean_recall(codes, held.predicted, classes, groups),
+        "auc": average(areas),
+        "log_loss": mean_of(log_losses(codes, proba), groups).resting_on(others),
+        "brier": mean_of(brier, groups).resting_on(others),
     }
 
 
-def score_predictions(
-    codes: Ints, proba: Floats, positive: int | None = None, threshold: float | None = None
-) -> dict[str, float]:
+def _rates(held: Predictions) -> dict[str, Estimate]:
+    """The four rates of the positive class against the rest, or else their means over classes."""
+    codes, predicted, groups = held.codes, held.predicted, held.groups
+    classes = np.unique(codes).tolist() if held.positive is None else [held.positive]
+    return {
+        "sensitivity": mean_recall(codes, predicted, classes, groups),
+        "specificity": average([mean_of(predicted != k, groups, codes != k) for k in classes]),
+        "ppv": average([mean_of(codes == k, groups, predicted == k) for k in classes]),
+        "npv": average([mean_of(codes != k, groups, predicted != k) for k in classes]),
+    }
+
+
+def _calibration(held: Predictions) -> dict[str, Estimate]:
+    truth, risk = held.events()
+    return {
+        "calibration_slope": calibration.slope(truth, risk, held.groups, held.strata),
+        "calibration_intercept": calibration.intercept(truth, risk, held.groups),
+        "observed_expected": calibration.observed_expected(truth, risk, held.groups),
+    }
+
+
+def _scored(estimates: dict[str, Estimate]) -> Scored:
+    values = {name: estimate.value for name, estimate in estimates.items()}
+    return values, {name: interval(estimates[name], _SCALES[name]) for name in estimates}
+
+
+def scores_with_intervals(held: Predictions) -> Scored:
+    """The clinical scores, and their 95% intervals. What cannot be known is NaN.
+
+    Rates and calibration are for the positive class against the rest. Without one, rates are
+    means over the classes, and calibration is that of each row's likeliest class.
+    """
+    scores, intervals = _scored(_overall(held) | _rates(held) | _calibration(held))
+    low, high = intervals["brier"]
+    intervals["brier"] = low, float(np.minimum(high, 1 if held.proba.shape[1] == 2 else 2))
+    return scores, intervals
+
+
+def rates_with_intervals(held: Predictions) -> Scored:
+    """Sensitivity, specificity and the predictive values: the scores that a threshold trades."""
+    return _scored(_rates(held))
+
+
+def plain_scores(held: Predictions) -> dict[str, float]:
     """Accuracy, balanced accuracy, AUC, log loss, Brier score, precision, recall and F1.
 
-    The last three are for the class `positive`, or else the mean over the classes that occur.
+    The last three are for the positive class, or else the mean over the classes that occur.
     With several classes the AUC is the mean of each against the rest. An undefined score is NaN.
     """
-    values = {name: s.value for name, s in _scores(codes, proba, positive, threshold).items()}
-    counts = confusion(codes, decide(proba, positive, threshold), proba.shape[1])
+    values = {name: estimate.value for name, estimate in _overall(held).items()}
+    counts = confusion(held.codes, held.predicted, held.proba.shape[1])
     hits, actual, called = np.diag(counts), counts.sum(axis=1), counts.sum(axis=0)
-    scored = np.flatnonzero(actual + called) if positive is None else [positive]
+    scored = np.flatnonzero(actual + called) if held.positive is None else [held.positive]
     for name, total in (("precision", called), ("recall", actual), ("f1", (actual + called) / 2)):
         values[name] = float(np.mean((hits / np.maximum(total, 0.5))[scored]))
     return values
 
 
-def scores_with_intervals(
-    codes: Ints,
-    proba: Floats,
-    positive: int | None = None,
-    threshold: float | None = None,
-    groups: Ints | None = None,
-) -> tuple[dict[str, float], dict[str, tuple[float, float]]]:
-    """The clinical scores, and their 95% intervals.
-
-    Sensitivity, specificity and the calibration slope are for `positive` against the rest. With
-    no positive class the first two are means over the classes, and the slope is that of each
-    row's likeliest class.
-    """
-    scores = _scores(codes, proba, positive, threshold)
-    predicted = decide(proba, positive, threshold)
-    classes = np.unique(codes).tolist() if positive is None else [positive]
-    scores["sensitivity"] = mean_recall(codes, predicted, classes)
-    scores["specificity"] = _average([_mean(predicted != k, codes != k) for k in classes])
-    judged = predicted if positive is None else positive
-    risk = proba[np.arange(len(codes)), judged]
-    scores["calibration_slope"] = _calibration_slope(codes == judged, risk)
-    units = np.arange(len(codes)) if groups is None else groups
-    intervals = {
-        name: _interval(s, units, name != "calibration_slope") for name, s in scores.items()
-    }
-    return {name: score.value for name, score in scores.items()}, intervals
-
-
-def _interval(score: _Score, units: Ints, never_negative: bool) -> tuple[float, float]:
-    value, variance = score.value, float((np.bincount(units, score.influence) ** 2).sum())
-    if np.isnan(value):
-        return np.nan, np.nan
-    if score.among is None:
-        margin = _Z * np.sqrt(variance)
-        if never_negative and value > 0:
-            return float(value * np.exp(-margin / value)), float(value * np.exp(margin / value))
-        return float(value - margin), float(value + margin)
-    # Wilson's interval at the effective sample size, so that a perfect score still has doubt.
-    spread = value * (1 - value)
-    n = spread / variance if min(spread, variance) > 1e-14 else len(np.unique(units[score.among]))
-    centre, margin = value + _Z**2 / (2 * n), _Z * np.sqrt(spread / n + _Z**2 / (4 * n**2))
-    low, high = ((centre + sign * margin) / (1 + _Z**2 / n) for sign in (-1, 1))
-    return float(np.clip(low, 0, value)), float(np.clip(high, value, 1))
-
-
-def confusion(codes: Ints, predicted: Ints, n_classes: int) -> Ints:
-    """Row counts by true class (rows) and predicted class (columns)."""
-    return np.bincount(codes * n_classes + predicted, minlength=n_classes**2).reshape(n_classes, -1)
+def score_predictions(
+    codes: Ints, proba: Floats, positive: int | None = None, threshold: float | None = None
+) -> dict[str, float]:
+    """`plain_scores` for rows of which nothing more is known."""
+    return plain_scores(Predictions(codes, proba, positive, threshold))

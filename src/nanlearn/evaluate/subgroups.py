@@ -60,6 +60,13 @@ def make_subgroups(by: Any, source: Source) -> Subgroups:
     return Subgroups(None if column is None else str(column), levels, codes)
 
 
+def name_groups(groups: Any, source: Source, kept: Mask) -> Subgroups | None:
+    """The user's names for the groups of the `kept` rows, if they are few enough to list."""
+    if groups is None or pd.Series(as_vector(groups, "groups", len(kept))).nunique() > MOST_LEVELS:
+        return None
+    return make_subgroups(groups, source).take(kept)
+
+
 def _text(value: object) -> str:
     if isinstance(value, pd.Timestamp):
         return str(value).removesuffix(" 00:00:00")

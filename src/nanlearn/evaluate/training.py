@@ -17,7 +17,7 @@ from nanlearn.evaluate.columns.importance import HeldOut
 from nanlearn.evaluate.columns.study import study_columns
 from nanlearn.evaluate.evaluation import Evaluation, evaluate
 from nanlearn.evaluate.positive import check_threshold, choose_positive, decision_rule, find_class
-from nanlearn.evaluate.subgroups import make_subgroups
+from nanlearn.evaluate.subgroups import make_subgroups, name_groups
 from nanlearn.pipeline.strings import make_pipeline
 from nanlearn.table.folds import make_folds
 from nanlearn.table.rows import Rows
@@ -141,6 +141,8 @@ def train(
         positive_code,
         threshold,
         by=subgroups,
+        group_names=name_groups(groups, source, labelled),
+        splits=folds,
         model=model,
         pipeline=pipeline if isinstance(pipeline, str) else _name(model),
         unlabelled_rows=source.shape[0] - len(table),
@@ -189,6 +191,7 @@ def score(
         positive_code,
         threshold,
         by=None if by is None else make_subgroups(by, open_source(X)).take(given.codes >= 0),
+        group_names=name_groups(groups, open_source(X), given.codes >= 0),
         model=model,
         pipeline=_name(model),
         unlabelled_rows=len(table) - len(labelled),

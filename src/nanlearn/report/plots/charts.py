@@ -25,7 +25,7 @@ from nanlearn.report.plots.canvas import (
 Series = Sequence[tuple[str, Any, Any]]
 """Named points: (name, x, y)."""
 
-_REFERENCE = {"color": SOFT, "linewidth": 1, "linestyle": (0, (3, 3))}
+REFERENCE = {"color": SOFT, "linewidth": 1, "linestyle": (0, (3, 3))}
 
 
 def bars(title: str, values: Mapping[str, float], x: str, shares: bool = False) -> Any:
@@ -76,7 +76,7 @@ def _draw_series(axes: Any, series: Series, markers: bool, joined: bool = True) 
 def unit_curves(title: str, series: Series, x: str, y: str, markers: bool) -> Any:
     """Curves from 0 to 1 on both axes, with the diagonal."""
     axes = canvas(title, 3.5, x, y)
-    axes.plot([0, 1], [0, 1], **_REFERENCE)
+    axes.plot([0, 1], [0, 1], **REFERENCE)
     _draw_series(axes, series, markers)
     axes.set(xlim=(0, 1), ylim=(0, 1))
     return axes.figure

@@ -1,51 +1,23 @@
 """The report on a trained or scored classifier."""
 
 from functools import partial
-from itertools import islice
-from typing import Any
 
 import numpy as np
 
-from nanlearn.errors import listing
 from nanlearn.evaluate.evaluation import Evaluation
-from nanlearn.phrases import count, share
+from nanlearn.phrases import share
 from nanlearn.report.plots import charts
 from nanlearn.report.summary import Block, Grid, Note, Plot, Points, Report, Section
 from nanlearn.report.text import decimal, interval
-from nanlearn.report.views.columns import column_methods, column_sections
-from nanlearn.report.views.wording import SCORE_NAMES, methods
+from nanlearn.report.views.breakdown import breakdown_sections
+from nanlearn.report.views.columns import column_sections
+from nanlearn.report.views.decisions import curves_section, thresholds_section
+from nanlearn.report.views.remarks import remarks
+from nanlearn.report.views.study_methods import study_methods
+from nanlearn.report.views.wording import SCORE_NAMES
 
 _PLOTTED_CLASSES = 30
 _SHARES = ("accuracy", "balanced_accuracy", "auc", "sensitivity", "specificity")
-
-
-def _remarks(result: Evaluation) -> list[str]:
-    """What a reader of the scores must know, the worst first."""
-    remarks = []
-    if result.intervals["auc"][0] <= 0.5:
-        remarks.append("The AUC's interval reaches 0.5: the model may be no better than guessing.")
-    elif result.intervals["accuracy"][0] <= result.baseline["accuracy"]:
-        remarks.append(
-            "Accuracy is not clearly above that of always predicting the majority class, though "
-            "the model does rank rows better than chance."
-        )
-    if result.scores["auc"] >= 0.999:
-        remarks.append(
-            "The scores are close to perfect. Check with nanlearn inspect --target that neither "
-            "a column nor the holes give the label away."
-        )
-    low, high = result.intervals["calibration_slope"]
-    if high < 1 or low > 1:
-        manner = "more extreme" if high < 1 else "more cautious"
-        remarks.append(f"The probabilities are {manner} than the outcomes justify.")
-    if result.positive is None:
-        remarks.append("AUC, sensitivity and specificity are means over the classes.")
-    else:
-        rule = "" if result.threshold is None else f", from a probability of {result.threshold:g}"
-        remarks.append(f"The positive class is {result.positive!r}{rule}.")
-    if result.groups is not None and result.folds is not None:
-        remarks.append(f"Each of the {count(result.groups, 'group')} stayed in one fold.")
-    return remarks
 
 
 def _scores(result: Evaluation) -> Section:
@@ -70,7 +42,7 @@ def _scores(result: Evaluation) -> Section:
         "Each score with its 95% interval. Higher is better.",
         partial(charts.intervals, "Scores", estimates, "", baselines),
     )
-    return Section(heading, [grid, plot, Points(_remarks(result), brief=True)])
+    return Section(heading, [grid, plot, Points(remarks(result), brief=True)])
 
 
 def _confusion(result: Evaluation) -> Plot:
@@ -82,25 +54,6 @@ def _confusion(result: Evaluation) -> Plot:
         f"Counts of rows, shaded by their share of the true class.{which}",
         partial(charts.confusion, [labels[k] for k in shown], counts[np.ix_(shown, shown)]),
     )
-
-
-def _curves(result: Evaluation) -> list[Block]:
-    if not result.curves:
-        return []
-    rates = [(c.label, c.false_positive_rate, c.true_positive_rate) for c in result.curves]
-    bins = [(c.label, c.predicted, c.observed) for c in result.curves]
-    return [
-        Plot(
-            "roc",
-            "A class against the rest, at every threshold. The diagonal is guessing.",
-            partial(charts.unit_curves, "ROC", rates, "1 - specificity", "Sensitivity", False),
-        ),
-        Plot(
-            "calibration",
-            "Rows in bins of predicted probability. The diagonal is perfect.",
-            partial(charts.unit_curves, "Calibration", bins, "Predicted", "Observed", True),
-        ),
-    ]
 
 
 def _completeness(result: Evaluation) -> list[Block]:
@@ -117,55 +70,6 @@ def _completeness(result: Evaluation) -> list[Block]:
     return [Grid(header, rows, title="Rows without and with holes"), Note(caution)]
 
 
-def _blend(model: Any) -> str:
-    """What `auto` chose, which its settings do not tell."""
-    if not hasattr(model, "members_"):
-        return ""
-    weights = zip(model.members_, model.weights_, strict=True)
-    parts = ", ".join(f"{name.replace('_', ' ')} {weight:.0%}" for name, weight in weights)
-    return (
-        f"The final model is a stacked blend of learners, with these weights: {parts}. "
-        "A fold's settings and weights were chosen from the other folds' held-out predictions, "
-        "not by a fully nested cross-validation."
-    )
-
-
-def _methods(result: Evaluation) -> str:
-    sizes = [f"{label}: {rows:,}" for label, rows in islice(result.class_counts.items(), 8)]
-    others = ", and others" if len(sizes) < len(result.class_counts) else ""
-    grouped = result.groups is not None
-    if result.folds is None:
-        design = "The model was fitted beforehand, and was not changed for these rows."
-    else:
-        design = (
-            f"Performance was estimated by stratified {result.folds}-fold cross-validation"
-            + (f", keeping each of {result.groups:,} groups within one fold" if grouped else "")
-            + ". Every step that learns, including the handling of missing values, was fitted on "
-            "the training folds alone. The final model was fitted on all rows."
-        )
-    return methods(
-        f"The data were {count(result.rows, 'row')} ({', '.join(sizes)}{others}) and "
-        f"{count(result.columns, 'predictor')}, with {share(result.missing_share)} of predictor "
-        "values missing.",
-        f"We left out {count(result.unlabelled_rows, 'row')} without a label."
-        if result.unlabelled_rows
-        else "",
-        f"The model did not use {listing(result.ignored_columns)}."
-        if result.ignored_columns
-        else "",
-        f"The classifier was {result.pipeline!r}: {' '.join(repr(result.model).split())}, "
-        "with other settings at their defaults.",
-        design,
-        _blend(result.model) if result.folds else "",
-        "The 95% intervals come from each row's influence on a score"
-        + (", summed within groups" if grouped else "")
-        + " (DeLong's variance for the AUC; Wilson's form for shares). They do not include the "
-        "variation from refitting the model.",
-        column_methods(result.column_study),
-        seed=result.seed,
-    )
-
-
 def describe(result: Evaluation) -> Report:
     """Scores, curves, complete and incomplete rows apart, and the columns that matter."""
     return Report(
@@ -178,9 +82,11 @@ def describe(result: Evaluation) -> Report:
         },
         [
             _scores(result),
-            Section("Ranking and calibration", _curves(result)),
+            *breakdown_sections(result),
+            curves_section(result),
+            thresholds_section(result),
             Section("Where it is right and wrong", [_confusion(result), *_completeness(result)]),
             *column_sections(result),
         ],
-        _methods(result),
+        study_methods(result),
     )

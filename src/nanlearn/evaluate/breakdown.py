@@ -1,0 +1,78 @@
+"""Scores for parts of the rows, and why a score has no interval."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from nanlearn.errors import listing
+from nanlearn.evaluate.estimate import LEAST_UNITS, count_units
+from nanlearn.evaluate.metrics import Scored, scores_with_intervals
+from nanlearn.evaluate.predictions import Predictions
+from nanlearn.evaluate.subgroups import MOST_LEVELS, Subgroups
+from nanlearn.table.arrays import Mask
+
+# These rest on the rows that are called a class, and not on those that are of it.
+_PREDICTIVE_VALUES = ("ppv", "npv")
+
+
+def _n_units(held: Predictions) -> int:
+    return count_units(np.ones(len(held.codes), dtype=bool), held.groups)
+
+
+def _part_scores(held: Predictions, rows: Mask, labels: list[str]) -> dict[str, Any]:
+    part = held.take(rows)
+    if held.groups is not None and _n_units(held) <= MOST_LEVELS and _n_units(part) == 1:
+        part = replace(part, groups=None)  # The scores are about this one centre.
+    scores, intervals = scores_with_intervals(part)
+    truth, risk = part.events()
+    counts = np.bincount(part.codes, minlength=len(labels)).tolist()
+    return {
+        "rows": len(truth),
+        "class_counts": dict(zip(labels, counts, strict=True)),
+        "observed": float(truth.mean()),
+        "predicted": float(risk.mean()),
+        **scores,
+        "intervals": intervals,
+    }
+
+
+def subgroup_scores(
+    held: Predictions, subgroups: Subgroups | None, labels: list[str]
+) -> dict[str, dict[str, Any]]:
+    """Each level's rows, classes, observed and predicted shares, scores and intervals."""
+    masks = subgroups.masks() if subgroups else {}
+    return {level: _part_scores(held, rows, labels) for level, rows in masks.items()}
+
+
+def group_scores(
+    held: Predictions, names: Subgroups | None, labels: list[str]
+) -> dict[str, dict[str, Any]]:
+    """`subgroup_scores` for each group, if they are few. Groups without names are numbered."""
+    if held.groups is None or _n_units(held) > MOST_LEVELS:
+        return {}
+    distinct, codes = np.unique(held.groups, return_inverse=True)
+    numbered = Subgroups(None, [f"group {k + 1}" for k in range(len(distinct))], codes)
+    return subgroup_scores(held, names or numbered, labels)
+
+
+def missing_intervals(held: Predictions, scored: Scored, labels: list[str]) -> dict[str, str]:
+    """The reason for each score that has a value and no interval."""
+    scores, intervals = scored
+    lacking = [
+        n for n, value in scores.items() if np.isnan(intervals[n][0]) and not np.isnan(value)
+    ]
+    if not lacking:
+        return {}
+    units = "rows" if held.groups is None else "groups"
+    if _n_units(held) < LEAST_UNITS:
+        reason = f"it takes {LEAST_UNITS} {units} to see how much a score varies between them"
+        return dict.fromkeys(lacking, reason)
+    spans = [count_units(held.codes == code, held.groups) for code in range(len(labels))]
+    rare = [label for label, span in zip(labels, spans, strict=True) if span < LEAST_UNITS]
+    few = f"fewer than {LEAST_UNITS} {units}"
+    reason = f"{few} have the class {listing(rare)}" if rare else f"{few} can be compared"
+    return {
+        name: f"{few} got that prediction" if name in _PREDICTIVE_VALUES else reason
+        for name in lacking
+    }

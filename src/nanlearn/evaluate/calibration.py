@@ -1,0 +1,159 @@
+"""Whether risks come true: on average, in their spread, and along a smooth curve.
+
+These are the levels of calibration in Van Calster and others (2016).
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.interpolate import CubicSpline
+from scipy.optimize import brentq
+from scipy.special import expit, logit
+
+from nanlearn.evaluate.estimate import (
+    LEAST_UNITS,
+    UNDEFINED,
+    Estimate,
+    Z,
+    count_units,
+    linearised,
+    t_quantile,
+)
+from nanlearn.evaluate.predictions import comparable_rows
+from nanlearn.table.arrays import Floats, Ints, Mask
+
+# Keeps the log odds of a tree's 0 and 1 finite.
+_EDGE = 1e-6
+_CURVE_POINTS = 60
+# Knots as quantiles of risk, by the rows that they need of the rarer outcome. More knots follow
+# a bend more closely, and noise too.
+_KNOTS = {100: (0.05, 0.35, 0.65, 0.95), 10: (0.1, 0.5, 0.9)}
+
+
+def log_odds(risk: Floats) -> Floats:
+    """The logit, kept finite."""
+    return logit(np.clip(risk, _EDGE, 1 - _EDGE))
+
+
+def observed_expected(truth: Mask, risk: Floats, groups: Ints | None) -> Estimate:
+    """Events over the sum of their risks."""
+    expected = risk.sum()
+    if expected == 0:
+        return UNDEFINED
+    ratio = float(truth.sum() / expected)
+    estimate = linearised(ratio, (truth - ratio * risk) / expected, risk, groups)
+    return estimate.resting_on(count_units(truth, groups))
+
+
+def intercept(truth: Mask, risk: Floats, groups: Ints | None) -> Estimate:
+    """The `a` of logit P(event) = a + logit(risk), by maximum likelihood."""
+    if truth.all() or not truth.any():
+        return UNDEFINED
+    odds, events = log_odds(risk), truth.sum()
+    shift = brentq(lambda shift: expit(odds + shift).sum() - events, -50, 50, xtol=1e-10)
+    chance = expit(odds + shift)
+    weights = chance * (1 - chance)
+    estimate = linearised(float(shift), (truth - chance) / weights.sum(), weights, groups)
+    return estimate.resting_on(_rarer_units(truth, groups))
+
+
+def slope(truth: Mask, risk: Floats, groups: Ints | None, strata: Ints | None) -> Estimate:
+    """The `b` of logit P(event) = a + b * logit(risk), with an `a` for each stratum."""
+    odds, parts = log_odds(risk), comparable_rows(truth, strata)
+    # Where the outcomes do not overlap there is no finite slope.
+    if not all(any(_reaches(odds[r], side[r]) for r in parts) for side in (truth, ~truth)):
+        return UNDEFINED
+    rows = np.concatenate(parts)
+    part = np.repeat(np.arange(len(parts)), [len(members) for members in parts])
+    odds, events = odds[rows], truth[rows]
+    value, fitted = 0.0, np.zeros(len(rows))
+    for _ in range(60):  # Newton's method. Centring within strata parts the slope from the rest.
+        chance = expit(fitted)
+        weights, residuals = np.maximum(chance * (1 - chance), 1e-300), events - chance
+        sums = np.bincount(part, weights)
+        centred = odds - (np.bincount(part, weights * odds) / sums)[part]
+        information = weights * centred**2
+        influence = centred * residuals / information.sum()
+        change = influence.sum() * centred + (np.bincount(part, residuals) / sums)[part]
+        value, fitted = value + influence.sum(), fitted + change
+        if np.abs(change).max() < 1e-7:
+            of_all_rows = np.zeros((2, len(truth)))
+            of_all_rows[:, rows] = influence, information
+            estimate = linearised(float(value), of_all_rows[0], of_all_rows[1], groups)
+            return estimate.resting_on(_rarer_units(truth, groups))
+    return UNDEFINED
+
+
+def _reaches(odds: Floats, side: Mask) -> bool:
+    return bool(odds[side].max() > odds[~side].min())
+
+
+def _rarer_units(truth: Mask, groups: Ints | None) -> int:
+    return min(count_units(truth, groups), count_units(~truth, groups))
+
+
+@dataclass(frozen=True)
+class SmoothCurve:
+    """The observed share at each risk, with a pointwise 95% band, which is NaN if unknown."""
+
+    risk: Floats
+    observed: Floats
+    low: Floats
+    high: Floats
+
+
+def smooth_curve(truth: Mask, risk: Floats, groups: Ints | None) -> SmoothCurve | None:
+    """A logistic regression on a restricted cubic spline of the log odds, if the rows allow one."""
+    odds, rarer = log_odds(risk), min(truth.sum(), (~truth).sum())
+    places = next((places for least, places in _KNOTS.items() if rarer >= least), ())
+    knots = np.unique(np.quantile(odds, places).round(9))
+    if len(knots) < 2:
+        return None
+    basis = _spline_basis(odds, knots)
+    fit = _logistic_fit(basis, truth)
+    if fit is None:
+        return None
+    grid = np.linspace(np.quantile(risk, 0.01), np.quantile(risk, 0.99), _CURVE_POINTS)
+    points = _spline_basis(log_odds(grid), knots)
+    margin = _margins(basis, truth, expit(basis @ fit), groups, points)
+    return SmoothCurve(grid, *(expit(points @ fit + side * margin) for side in (0, -1, 1)))
+
+
+def _spline_basis(values: Floats, knots: Floats) -> Floats:
+    """Natural cubic splines that are straight beyond the outer knots, and that sum to 1."""
+    splines = CubicSpline(knots, np.eye(len(knots)), bc_type="natural")
+    inside = np.clip(values, knots[0], knots[-1])
+    return splines(inside) + splines(inside, 1) * (values - inside)[:, None]
+
+
+def _logistic_fit(basis: Floats, truth: Mask) -> Floats | None:
+    """Unpenalised coefficients by Newton's method, or None where the outcomes are separated."""
+    fit = np.zeros(basis.shape[1])
+    for _ in range(30):
+        chance = expit(basis @ fit)
+        information = (basis.T * chance * (1 - chance)) @ basis
+        if np.linalg.cond(information) > 1e12:
+            break
+        fit += (step := np.linalg.solve(information, (truth - chance) @ basis))
+        if np.abs(step).max() < 1e-7:
+            return fit
+    return None
+
+
+def _margins(
+    basis: Floats, truth: Mask, chance: Floats, groups: Ints | None, points: Floats
+) -> Floats:
+    """Half the band's width at `points`, in log odds. Groups widen it as they do an interval."""
+    weights = chance * (1 - chance)
+    inverse = np.linalg.inv((basis.T * weights) @ basis)
+    margins = Z * np.sqrt(np.sum(points @ inverse * points, axis=1))
+    if groups is None:
+        return margins
+    if _rarer_units(truth, groups) < LEAST_UNITS:
+        return np.full(len(points), np.nan)
+    influences = (basis @ inverse).T * (truth - chance)
+    terms = [linearised(0.0, influence, weights, groups) for influence in influences]
+    changes = np.array([term.by_group for term in terms])
+    covariance = changes @ changes.T
+    errors = np.sqrt(np.abs(np.sum(points @ covariance * points, axis=1)))
+    return np.maximum(margins, t_quantile(terms[0].effective_units) * errors)

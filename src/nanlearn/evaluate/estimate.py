@@ -1,0 +1,143 @@
+"""A score with each row's influence on it, and the 95% interval that follows.
+
+For independent rows the variance is the sum of squared influences: DeLong's for the AUC, the
+sandwich for a coefficient, and the usual one for a mean. For groups it is the jackknife's,
+
+    sum over groups of (U / (1 - h))**2,
+
+where U is a group's summed influence and h its share of the score's weight. U / (1 - h) is what
+leaving the group out would change: exactly so for a mean or a ratio, and to first order otherwise.
+This is Mancl and DeRouen's (2001) bias-corrected sandwich. It lacks Tukey's factor (G - 1) / G,
+with which skewed scores fall short of 95% in a few groups.
+
+Student's t goes with it. Groups of unequal size tell less, so its
+degrees of freedom are Kish's effective number of groups, 1 / sum(h**2), less one, and at least 2.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Literal
+
+import numpy as np
+from scipy.special import ndtri, stdtrit
+
+from nanlearn.table.arrays import Floats, Ints, Mask
+
+Interval = tuple[float, float]
+Scale = Literal["proportion", "share", "positive", "real"]
+"""A proportion counts rows. A share is any other score from 0 to 1."""
+
+LEAST_UNITS = 3
+"""With fewer independent rows or groups behind a score, its spread cannot be known."""
+Z = float(ndtri(0.975))
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """A score, and what its interval needs. It rests on `n_units` rows, or groups."""
+
+    value: float
+    by_row: Floats
+    by_group: Floats | None
+    n_units: int
+    effective_units: float
+    unseen: tuple[float, float] = (0.0, 0.0)
+    """The doubt below and above that a proportion of 0 or 1 has, and no variance shows."""
+
+    def resting_on(self, n_units: int) -> "Estimate":
+        """The same score, known no better than so many units allow."""
+        return replace(self, n_units=min(self.n_units, n_units))
+
+
+UNDEFINED = Estimate(np.nan, np.zeros(1), None, 0, 0.0)
+
+
+def count_units(rows: Mask, groups: Ints | None) -> int:
+    """How many groups these rows are in, or without groups, how many rows they are."""
+    return int(np.count_nonzero(rows if groups is None else np.bincount(groups, rows)))
+
+
+def linearised(value: float, influence: Floats, weights: Floats, groups: Ints | None) -> Estimate:
+    """A score from each row's influence on it, and each row's weight in it."""
+    shares = (weights if groups is None else np.bincount(groups, weights)) / weights.sum()
+    by_group = None
+    if groups is not None:
+        by_group = np.bincount(groups, influence) / np.maximum(1 - shares, 1e-12)
+    n_units = int(np.count_nonzero(shares))
+    return Estimate(value, influence, by_group, n_units, 1 / (shares @ shares))
+
+
+def mean_of(values: Floats | Mask, groups: Ints | None, among: Mask | None = None) -> Estimate:
+    """The mean over the rows `among`, or over all."""
+    rows = np.ones(len(values), dtype=bool) if among is None else among
+    if not rows.any():
+        return UNDEFINED
+    mean = float(values[rows].mean())
+    estimate = linearised(mean, rows * (values - mean) / rows.sum(), rows.astype(float), groups)
+    if values.dtype != bool or 0 < mean < 1:
+        return estimate
+    low, high = _wilson(mean, estimate.n_units, Z)
+    return replace(estimate, unseen=(mean - low, high - mean))
+
+
+def total(parts: Sequence[Estimate], divisor: int = 1) -> Estimate:
+    """The sum of scores, which is known no better than its least known part."""
+    by_group = [part.by_group for part in parts if part.by_group is not None]
+    below, above = np.linalg.norm([part.unseen for part in parts], axis=0) / divisor
+    return Estimate(
+        sum(part.value for part in parts) / divisor,
+        np.divide(sum(part.by_row for part in parts), divisor),
+        np.divide(sum(by_group), divisor) if by_group else None,
+        min(part.n_units for part in parts),
+        min(part.effective_units for part in parts),
+        (float(below), float(above)),
+    )
+
+
+def average(parts: Sequence[Estimate]) -> Estimate:
+    """The mean of those scores that are defined."""
+    defined = [part for part in parts if not np.isnan(part.value)]
+    return total(defined, len(defined)) if defined else UNDEFINED
+
+
+def t_quantile(effective_units: float) -> float:
+    """How many standard errors reach the end of a 95% interval."""
+    return float(stdtrit(max(LEAST_UNITS, effective_units) - 1, 0.975))
+
+
+def interval(estimate: Estimate, scale: Scale) -> Interval:
+    """The 95% interval, or NaNs. That for groups is never narrower than that for rows."""
+    if np.isnan(estimate.value) or estimate.n_units < LEAST_UNITS:
+        return np.nan, np.nan
+    t = t_quantile(estimate.effective_units)
+    row_variance = float(estimate.by_row @ estimate.by_row)
+    below, above = estimate.unseen
+    ends = [(estimate.value - below, estimate.value + above)]
+    if estimate.by_group is None:
+        # A proportion's variance follows from its value, so it is not in doubt.
+        ends.append(_ends(estimate, scale, row_variance, Z if scale == "proportion" else t))
+    else:
+        ends.append(_ends(estimate, scale, row_variance, Z))
+        ends.append(_ends(estimate, scale, float(estimate.by_group @ estimate.by_group), t))
+    lows, highs = zip(*ends, strict=True)
+    return min(lows), max(highs)
+
+
+def _ends(estimate: Estimate, scale: Scale, variance: float, quantile: float) -> Interval:
+    value, margin = estimate.value, quantile * float(np.sqrt(variance))
+    if scale == "real" or (scale == "positive" and value <= 0):
+        return value - margin, value + margin
+    if scale == "positive":
+        return float(value * np.exp(-margin / value)), float(value * np.exp(margin / value))
+    spread = value * (1 - value)
+    if spread < 1e-14:  # A perfect score has no variance, and still has doubt.
+        return _wilson(value, estimate.n_units, Z)
+    return _wilson(value, spread / max(variance, 1e-14), quantile)
+
+
+def _wilson(value: float, size: float, quantile: float) -> Interval:
+    """Wilson's (1927) interval for a share of `size` rows, which may be an effective size."""
+    pull = quantile**2 / size
+    margin = np.sqrt(pull * max(value * (1 - value), 0) + pull**2 / 4)
+    low, high = ((value + pull / 2 + sign * margin) / (1 + pull) for sign in (-1, 1))
+    return float(np.clip(low, 0, value)), float(np.clip(high, value, 1))
