@@ -36,7 +36,7 @@ def test_the_example_trains_and_predicts(run, pipeline):
     assert "1 row(s) that have no label" in trained.stderr
     run("predict m.nanlearn colic.csv -o out.csv")
     given, out = typed("colic.csv"), typed("out.csv")
-    assert list(out) == [*given, "prediction", "p_died", "p_euthanized", "p_lived"]
+    assert list(out) == [*given, "prediction", "p_died", "p_euthanized", "p_lived", "caution"]
     assert out[list(given)].equals(given)
     proba = nanlearn.load("m.nanlearn").predict_proba(nanlearn.read_table("colic.csv"))
     assert np.allclose(out.filter(like="p_").iloc[:, -3:].astype(float), proba)
@@ -92,7 +92,7 @@ def test_score_agrees_with_the_predictions(run, ward):
 def test_any_saved_pipeline_can_explain(run, ward):
     run("predict m.nanlearn ward.csv -o out.csv --explain")
     out = pd.read_csv("out.csv")
-    assert list(out)[-4:] == ["p_low", "p_high", "could_flip", "measure_next"]
+    assert list(out)[-5:] == ["p_low", "p_high", "could_flip", "measure_next", "caution"]
     assert out["measure_next"].notna().equals((ward == "").any(axis=1))
 
 

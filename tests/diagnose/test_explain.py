@@ -104,13 +104,24 @@ def test_a_row_is_explained_alike_alone_in_a_batch_and_after_saving(fitted, tmp_
     np.testing.assert_allclose(from_polars["p_low"], whole.p_low)
 
 
-def test_an_unseen_level_and_an_empty_column_are_not_to_be_measured():
+def test_an_empty_column_is_not_to_be_measured():
     frame, labels = patients(holes=0)
     frame["never_taken"] = NAN
     model = make_pipeline("logistic").fit(frame, labels)
-    found = explain(model, frame[:2].assign(smoker="pipe"), background=frame)
+    found = explain(model, frame[:2], background=frame)
     assert found.measure_next.isna().all()
     assert found.p_low.equals(found.p_high)
+
+
+@pytest.mark.parametrize(("column", "cell"), [("smoker", "pipe"), ("ratio", -999.0)])
+def test_an_unseen_level_or_a_missing_code_is_a_hole(fitted, column, cell):
+    model, frame = fitted
+    rows = frame.dropna()[:5]
+    found = explain(model, rows.assign(**{column: cell}))
+    blank = explain(model, rows.assign(**{column: NAN}))
+    assert (found.measure_next == column).all()
+    np.testing.assert_allclose(found.p_high - found.p_low, blank.p_high - blank.p_low)
+    assert (found.p_low < found.p_high).all()
 
 
 def test_mistakes_are_refused(fitted):

@@ -34,6 +34,7 @@ RELEASED = [
     ("_NEGLIGIBLE", 1e-6),
     ("_NODES", pytest.approx([-2.856970, -1.355626, 0.0, 1.355626, 2.856970])),
     ("_SCORE_STEPS", 12),
+    ("_SHARES", [0.005, 0.1, 0.3, 0.5, 0.7, 0.9, 0.995]),
     ("_STEP_SHARPNESS", 2),
     ("_UNSELECTED_WEIGHT", 1e-9),
     ("_WEIGHTS", pytest.approx([0.02821815, 0.5566618, 1.336868, 0.5566618, 0.02821815])),

@@ -53,6 +53,15 @@ By = Annotated[
     str | None,
     Option("--by", metavar="COL", help="Also score each subgroup of this column, such as sex."),
 ]
+Unmeasured = Annotated[
+    list[str] | None,
+    Option(
+        "--unmeasured",
+        metavar="COLS",
+        help="Columns whose holes say nothing about a row, as when a test is no longer done. "
+        "They may be absent from the file.",
+    ),
+]
 Mechanism = Annotated[
     str, Option("--mechanism", metavar="NAME", help="How cells are hidden: mcar, mar or mnar.")
 ]

@@ -8,21 +8,24 @@ from typer import Option
 from nanlearn.cli import options
 from nanlearn.cli.console import note, print_json
 from nanlearn.cli.reading import reading_options
+from nanlearn.cli.shifts import ShiftReview, unmeasured_names
 from nanlearn.cli.streaming import open_model, rewrite
 from nanlearn.files.options import ReadOptions
 
 EXPLAIN_HELP = "Add p_low, p_high, could_flip and measure_next: what each row's holes leave open."
+ACCEPT_HELP = "Predict even if the file differs from training so much that the risks may mislead."
 
 
 def _predictions(
-    model: Any, positive: int | None, threshold: float | None, explain_seed: int | None, batch: Any
+    rows: Any, positive: int | None, threshold: float | None, explain_seed: int | None, batch: Any
 ) -> dict[str, Any]:
     import pandas as pd
 
     from nanlearn.classify.base.decision import decide
     from nanlearn.table.schema import level_text
 
-    proba = model.predict_proba(batch.frame)
+    model, encoded = rows.model, rows.encode(batch.frame)
+    proba = rows.proba(encoded.table.values)
     columns = pd.DataFrame(proba, columns=[f"p_{level_text(c)}" for c in model.classes_.tolist()])
     columns.insert(
         0,
@@ -34,9 +37,17 @@ def _predictions(
 
         label = None if positive is None else model.classes_[positive]
         doubts = explain(
-            model, batch.frame, positive=label, threshold=threshold, random_state=explain_seed
+            model,
+            batch.frame,
+            positive=label,
+            threshold=threshold,
+            unmeasured=[model.schema_.names[j] for j in rows.unmeasured],
+            random_state=explain_seed,
         )
+        if not set(columns).isdisjoint(doubts):  # A class is called "low" or "high".
+            doubts = doubts.rename(columns={"p_low": "range_low", "p_high": "range_high"})
         columns = pd.concat([columns, doubts.reset_index(drop=True)], axis=1)
+    columns["caution"] = pd.array(rows.cautions(encoded), dtype="string")
     return {"append": columns}
 
 
@@ -49,16 +60,21 @@ def predict(
     explain: Annotated[bool, Option("--explain", help=EXPLAIN_HELP)] = False,
     threshold: options.Threshold = None,
     positive: options.Positive = None,
+    unmeasured: options.Unmeasured = None,
+    accept_shift: Annotated[bool, Option("--accept-shift", help=ACCEPT_HELP)] = False,
     as_json: options.Json = False,
     seed: options.Seed = 0,
     jobs: options.Jobs = None,
     dask: options.Dask = None,
     overwrite: options.Overwrite = False,
 ) -> None:
-    """Write a table's columns, then each row's prediction and class probabilities.
+    """Write a table's columns, then each row's prediction, probabilities and any caution.
+
+    It stops if a column that the model leans on has changed since training.
 
     Example: nanlearn predict colic.nanlearn examples/colic.csv -o predictions.csv
     """
+    from nanlearn.classify.base.new_rows import NewRows
     from nanlearn.evaluate.positive import decision_rule
 
     options.check_outputs([output], [file, model_file], overwrite, as_json)
@@ -66,8 +82,11 @@ def predict(
     code, threshold = decision_rule(model, positive, threshold)
     if threshold is not None:
         note(f"Predicting {str(model.classes_[code])!r} at a probability of {threshold:g} or more.")
-    change = partial(_predictions, model, code, threshold, seed if explain else None)
-    rows = rewrite(change, file, output, reading, model.provenance_.reading, dask)
+    new_rows = NewRows(model, unmeasured_names(model, unmeasured))
+    review = ShiftReview(new_rows, accept_shift)
+    change = partial(_predictions, new_rows, code, threshold, seed if explain else None)
+    rows = rewrite(change, file, output, reading, model.provenance_.reading, dask, review)
     note(f"Wrote {rows:,} predictions to {output}.")
     if as_json:
-        print_json({"rows": rows, "classes": model.classes_, "output": str(output)})
+        facts = {"rows": rows, "classes": model.classes_, "output": str(output)}
+        print_json(facts | {"shifts": [vars(shift) for shift in review.shifts]})

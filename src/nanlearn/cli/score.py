@@ -7,6 +7,7 @@ from typer import Option
 from nanlearn.cli import options, tables
 from nanlearn.cli.console import about, show
 from nanlearn.cli.reading import reading_options
+from nanlearn.cli.shifts import unmeasured_names
 from nanlearn.cli.streaming import open_model
 from nanlearn.errors import InputError
 from nanlearn.files.options import ReadOptions
@@ -24,6 +25,7 @@ def score(
     positive: options.Positive = None,
     threshold: options.Threshold = None,
     by: options.By = None,
+    unmeasured: options.Unmeasured = None,
     as_json: options.Json = False,
     html: options.Html = None,
     jobs: options.Jobs = None,
@@ -54,6 +56,7 @@ def score(
             groups=groups,
             positive=positive,
             threshold=threshold,
+            unmeasured=unmeasured_names(model, unmeasured),
             by=tables.subgroups(source, by, target),
             costs=html is not None,
         )

@@ -6,6 +6,7 @@ from typing import Any
 
 from nanlearn.cli.cluster import cluster
 from nanlearn.cli.console import about, note, progress_bar
+from nanlearn.cli.shifts import ShiftReview
 from nanlearn.errors import InputError
 
 # Given a batch as it was read, the changes that `TableWriter.write` is to make to it.
@@ -28,35 +29,65 @@ def open_model(path: Path, method: str, jobs: int | None) -> Any:
     return model
 
 
-def _rewrite_file(change: Change, file: Path, output: Path, reading: Any, like: Any) -> int:
+def _joined(first: Any, second: Any) -> Any:
+    return first + second if first and second else first or second
+
+
+def _rewrite_file(
+    change: Change,
+    file: Path,
+    output: Path,
+    reading: Any,
+    like: Any,
+    review: ShiftReview | None,
+    is_whole_input: bool = False,
+) -> tuple[int, Any]:
+    """The number of rows, and the review's sample of them."""
     from nanlearn.files.read import read_batches
     from nanlearn.files.write import TableWriter
 
-    rows = 0
-    with TableWriter(output) as writer:
+    rows, sample = 0, None
+    with TableWriter(output, hold=review is not None and review.may_refuse) as writer:
         for batch in read_batches(file, reading, like=like):
             for guess in batch.notes:
                 note(guess)
             with about(file):
                 changes = change(batch)
+                sample = _joined(sample, review and review.sample(batch))
             writer.write(batch, **changes)
             rows += len(batch.frame)
-    return rows
+        if review and is_whole_input:
+            _judge(review, sample, file)
+    return rows, sample
+
+
+def _judge(review: ShiftReview, sample: Any, file: Path) -> None:
+    try:
+        review.judge(sample)
+    except InputError as error:
+        raise InputError(f"{'Standard input' if str(file) == '-' else file}: {error}") from None
 
 
 def rewrite(
-    change: Change, file: Path, output: Path, reading: Any, like: Any, dask: str | None
+    change: Change,
+    file: Path,
+    output: Path,
+    reading: Any,
+    like: Any,
+    dask: str | None,
+    review: ShiftReview | None = None,
 ) -> int:
     """Write `file` to `output` with the changes, and return how many rows it had.
 
-    A folder of Parquet files becomes a new folder with a file for each.
+    A folder of Parquet files becomes a new folder with a file for each. A `review` judges all
+    the rows together, before any output appears.
     """
     if not file.is_dir():
         if dask is not None:
             raise InputError(
                 f"--dask shares out a folder of Parquet files, and {file} is not a folder."
             )
-        return _rewrite_file(change, file, output, reading, like)
+        return _rewrite_file(change, file, output, reading, like, review, is_whole_input=True)[0]
 
     from joblib import Parallel, delayed
 
@@ -65,10 +96,13 @@ def rewrite(
     parts = sorted(file.resolve().glob("*.parquet"))
     if not parts:
         raise InputError(f"The folder {file} holds no .parquet file.")
-    rows = 0
+    rows, sample, task = 0, None, delayed(_rewrite_file)
     with cluster(dask), atomic_folder(output) as folder, progress_bar("Files") as progress:
-        tasks = (delayed(_rewrite_file)(change, p, folder / p.name, reading, like) for p in parts)
-        for done, count in enumerate(Parallel(batch_size=1, return_as="generator")(tasks), 1):
-            rows += count
+        tasks = (task(change, part, folder / part.name, reading, like, review) for part in parts)
+        results = Parallel(batch_size=1, return_as="generator")(tasks)
+        for done, (count, more) in enumerate(results, 1):
+            rows, sample = rows + count, _joined(sample, more)
             progress(done, len(parts))
+        if review:
+            _judge(review, sample, file)
     return rows

@@ -13,6 +13,7 @@ from nanlearn.evaluate.metrics import confusion, plain_scores, scores_with_inter
 from nanlearn.evaluate.predictions import Predictions
 from nanlearn.evaluate.subgroups import Subgroups
 from nanlearn.evaluate.thresholds import DecisionCurve, decision_curve, threshold_scores
+from nanlearn.shift.verdict import Shift
 from nanlearn.table.arrays import Floats, Ints
 from nanlearn.table.folds import Folds
 from nanlearn.table.rows import Rows
@@ -52,6 +53,8 @@ class Evaluation(Displayable):
         By column, the rise in held-out log loss when it is shuffled, and when it is missing.
     column_study : ColumnStudy
         Importances in full, how risk moves with the leading columns, and `logistic`'s equation.
+    shifts, unmeasured : list
+        From `score`: the columns that changed since training, and those that were averaged over.
     """
 
     model: Any
@@ -83,6 +86,8 @@ class Evaluation(Displayable):
     seed: int | None = None
     ignored_columns: list[str] = field(default_factory=list)
     column_study: ColumnStudy = field(default_factory=ColumnStudy)
+    shifts: list[Shift] = field(default_factory=list)
+    unmeasured: list[str] = field(default_factory=list)
 
     @property
     def importances(self) -> dict[str, float]:
@@ -99,6 +104,7 @@ class Evaluation(Displayable):
         plain = {name: value for name, value in vars(self).items() if name not in left_out}
         plain |= plain.pop("column_study").to_dict()
         plain["decision_curve"] = self.decision_curve and self.decision_curve.to_dict()
+        plain["shifts"] = [vars(shift).copy() for shift in self.shifts]
         return plain | {"scores" if self.folds is None else "cv": self.scores}
 
     def __repr__(self) -> str:

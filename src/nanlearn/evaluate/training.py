@@ -12,6 +12,7 @@ from nanlearn.base.provenance import Provenance
 from nanlearn.classify.base import Classifier
 from nanlearn.classify.base.foreign import as_classifier
 from nanlearn.classify.base.hole_model import fit_hole_model
+from nanlearn.classify.base.new_rows import NewRows
 from nanlearn.errors import listing, warn
 from nanlearn.evaluate.columns.importance import HeldOut
 from nanlearn.evaluate.columns.study import study_columns
@@ -169,14 +170,19 @@ def score(
     threshold: float | None = None,
     by: Any = None,
     costs: bool = False,
+    unmeasured: Any = None,
 ) -> Evaluation:
     """Give `train`'s scores for a fitted model on another labelled table.
 
     With `threshold`, a row is called `positive` when that class's probability reaches it.
     Both default to the model's own. `by` names subgroups, as for `train`. With `costs`, the
     columns' importances and their effects on risk are measured on these rows.
+    `unmeasured` is as for `predict_proba`. The result's `shifts` lists the columns that have
+    changed since training.
     """
-    table = model.encode(X).described(groups).table
+    new_rows = NewRows(model, unmeasured)
+    encoded = new_rows.encode(X)
+    table = encoded.described(groups).table
     given = make_target(y, len(table))
     codes = np.array([*(find_class(label, model.classes_) for label in given.classes), -1])
     labelled, target = labelled_rows(table, Target(codes[given.codes], model.classes_))
@@ -187,7 +193,7 @@ def score(
     return evaluate(
         labelled,
         target,
-        model.predict_proba(labelled),
+        new_rows.proba(labelled.values),
         positive_code,
         threshold,
         by=None if by is None else make_subgroups(by, open_source(X)).take(given.codes >= 0),
@@ -196,4 +202,6 @@ def score(
         pipeline=_name(model),
         unlabelled_rows=len(table) - len(labelled),
         column_study=study_columns(model, cohort, labelled, target, positive_code),
+        shifts=new_rows.shifts(new_rows.sample(encoded)),
+        unmeasured=[table.schema.names[j] for j in new_rows.unmeasured],
     )

@@ -1,7 +1,9 @@
 """Writing tables to files, whole or not at all."""
 
 import gzip
+import shutil
 import sys
+import tempfile
 from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
@@ -68,11 +70,13 @@ class TableWriter(ExitStack):
     """Writes batch after batch to one file, which appears only if all of them succeed.
 
     The path's extension gives the format, and "-" is standard output. Text takes the separator,
-    decimal mark and line ends of the first batch's file.
+    decimal mark and line ends of the first batch's file. Standard output and pipes get each batch
+    at once, unless `hold` keeps them all in a temporary file until the end.
     """
 
-    def __init__(self, path: FilePath) -> None:
+    def __init__(self, path: FilePath, hold: bool = False) -> None:
         super().__init__()
+        self._hold = hold
         self._path, self._format = Path(path), output_format(path)
         self._sink: Sink | None = None
 
@@ -155,12 +159,28 @@ class TableWriter(ExitStack):
     def _open_file(self) -> IO[bytes]:
         if str(self._path) == "-":
             sys.stdout.flush()
-            return sys.stdout.buffer
-        file = self.enter_context(self.enter_context(atomic_path(self._path)).open("wb"))
+            return self._held(sys.stdout.buffer)
+        path = self.enter_context(atomic_path(self._path))
+        file: IO[bytes] = self.enter_context(path.open("wb"))
+        file = file if path.is_file() else self._held(file)
         if self._path.suffix.lower() != ".gz":
             return file
         zipped: Any = gzip.GzipFile("", "wb", compresslevel=4, fileobj=file, mtime=0)
         return self.enter_context(zipped)
+
+    def _held(self, stream: IO[bytes]) -> IO[bytes]:
+        if not self._hold:
+            return stream
+        spool = self.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
+
+        def release(failure: Any, *_: Any) -> None:
+            if failure is None:
+                spool.seek(0)
+                shutil.copyfileobj(spool, stream)
+                stream.flush()
+
+        self.push(release)
+        return spool
 
     def _open_sink(self, source: TableFile | None, header: bool) -> Sink:
         file = self._open_file()

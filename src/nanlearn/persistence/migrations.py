@@ -36,6 +36,7 @@ MIGRATIONS: dict[int, list[Step]] = {
         _gather_provenance,
         *(Drop("attributes", "*", name) for name in _PROVENANCE_IN_FORMAT_1.values()),
         Add("parameters", "impute/mice", "n_jobs", None),
+        Add("attributes", "classify/* pipeline/*", "profile_", None),
     ],
 }
 FORMAT_VERSION = max(MIGRATIONS)

@@ -51,6 +51,11 @@ def names_a_date(name: str) -> bool:
     return _DATE_NAME.fullmatch(_words(name)) is not None
 
 
+def names_a_time(name: str) -> bool:
+    """Whether a column's name says that it holds an age, a duration or the like."""
+    return _TIME_NAME.fullmatch(_words(name)) is not None
+
+
 def named_identifier(name: str, distinct: int, filled: int) -> bool:
     """Whether a column is named as an identifier and has enough distinct values to be one."""
     words, unique = _words(name), distinct == filled

@@ -7,8 +7,11 @@ from sklearn.base import ClassifierMixin
 
 from nanlearn.base.estimator import TableEstimator
 from nanlearn.classify.base.decision import decide
+from nanlearn.classify.base.new_rows import NewRows
 from nanlearn.errors import require
 from nanlearn.runtime.threads import blocks
+from nanlearn.shift.profile import Profile
+from nanlearn.shift.verdict import Shift
 from nanlearn.table.arrays import Floats
 from nanlearn.table.table import Table
 from nanlearn.table.target import Target, labelled_rows
@@ -30,6 +33,8 @@ class Classifier(ClassifierMixin, TableEstimator):
     """False if holes are only replaced by training means and modes."""
     hole_model_: "MixtureImputer | None" = None
     """What a missing cell might have been, for `explain`. `train` fits one if `fit` does not."""
+    profile_: Profile | None = None
+    """What training saw, to check new rows by. The members of a composite have none."""
 
     def _fit(self, table: Table, target: Target) -> None:
         raise NotImplementedError
@@ -50,26 +55,68 @@ class Classifier(ClassifierMixin, TableEstimator):
         encoded = self._learn_columns(X, drop_identifiers=True).described(groups, sample_weight)
         table, target = labelled_rows(encoded.table, y)
         self.classes_ = target.classes
+        self.profile_ = None if encoded.source is None else Profile.learn(table, target.codes)
         self._fit(table, target)
         return self
 
-    def predict_proba(self, X: Any) -> Floats:
-        """Each row's probability of each class, in the order of `classes_`."""
-        values = self.encode(X).table.values
+    def predict_proba(self, X: Any, *, unmeasured: Any = None) -> Floats:
+        """Each row's probability of each class, in the order of `classes_`.
+
+        A `DataWarning` names any column that has changed enough since training to mislead.
+        Holes in the `unmeasured` columns, which may be absent, say nothing about a row: the
+        probabilities are averaged over what training would have had there.
+        """
+        rows = NewRows(self, unmeasured)
+        encoded = rows.encode(X)
+        rows.warn_of_shifts(encoded)
+        return rows.proba(encoded.table.values)
+
+    def _proba_in_blocks(self, values: Floats) -> Floats:
         proba = np.empty((len(values), len(self.classes_)))
         for rows in blocks(len(values), max(256, _BLOCK_CELLS // values.shape[1])):
             proba[rows] = self._predict_proba(values[rows])
         return proba
 
-    def predict(self, X: Any) -> Any:
+    def predict(self, X: Any, *, unmeasured: Any = None) -> Any:
         """Each row's likeliest class, or its class by the threshold that `train` was given."""
         trained = self.provenance_
-        codes = decide(self.predict_proba(X), trained.positive, trained.threshold)
-        return self.classes_[codes]
+        proba = self.predict_proba(X, unmeasured=unmeasured)
+        return self.classes_[decide(proba, trained.positive, trained.threshold)]
+
+    def shifts(self, X: Any, *, unmeasured: Any = None) -> list[Shift]:
+        """The columns of `X` that have changed since training, the worst first.
+
+        Each has a `column`, `kind`, `evidence`, `cause`, `effect` and whether it `misleads`.
+
+        Examples
+        --------
+        >>> from nanlearn import LogisticClassifier
+        >>> glucose = np.arange(70.0, 170.0)[:, None]
+        >>> model = LogisticClassifier().fit(glucose, glucose[:, 0] > 125)
+        >>> [(shift.kind, shift.misleads) for shift in model.shifts(glucose / 18)]
+        [('units', True)]
+        """
+        rows = NewRows(self, unmeasured)
+        return rows.shifts(rows.sample(rows.encode(X)))
+
+    def cautions(self, X: Any, *, unmeasured: Any = None) -> list[str | None]:
+        """For each row, its impossible values and unseen levels in words, or None.
+
+        Examples
+        --------
+        >>> from nanlearn import LogisticClassifier
+        >>> glucose = np.arange(70.0, 170.0)[:, None]
+        >>> LogisticClassifier().fit(glucose, glucose[:, 0] > 125).cautions([[90], [-999]])
+        [None, "Far outside the training range: 'x0' is -999."]
+        """
+        rows = NewRows(self, unmeasured)
+        return rows.cautions(rows.encode(X))
 
     def check_state(self) -> None:
         super().check_state()
         require(isinstance(self.classes_, np.ndarray) and self.classes_.ndim == 1, "classes")
+        if self.profile_ is not None:
+            self.profile_.require_fit(self.schema_)
         if self.hole_model_ is not None:
             n_levels = self.hole_model_.schema_.n_levels
             require(np.array_equal(n_levels, self.schema_.n_levels), "model of missing cells")

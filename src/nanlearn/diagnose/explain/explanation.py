@@ -9,6 +9,7 @@ from narwhals.dependencies import is_polars_dataframe
 from nanlearn.classify.base import Classifier
 from nanlearn.classify.base.decision import decide
 from nanlearn.classify.base.hole_model import fit_hole_model
+from nanlearn.classify.base.new_rows import NewRows
 from nanlearn.diagnose.explain.measure import best_holes
 from nanlearn.errors import InputError
 from nanlearn.evaluate.positive import decision_rule
@@ -53,6 +54,7 @@ def explain(
     *,
     threshold: float | None = None,
     positive: Any = None,
+    unmeasured: Any = None,
     background: Any = None,
     n_draws: int = 128,
     random_state: Any = 0,
@@ -61,7 +63,7 @@ def explain(
 
     The holes are drawn jointly, given the row's other cells, from a mixture of Gaussians that was
     fitted at training time, and the model predicts every completed row. A row's answer does not
-    depend on the other rows.
+    depend on the other rows. An unseen level or an impossible value, such as -999, is a hole too.
 
     Parameters
     ----------
@@ -72,6 +74,8 @@ def explain(
     threshold, positive : optional
         Predict `positive` where its probability reaches `threshold`, as `nanlearn predict` does.
         Each defaults to what `train` was given.
+    unmeasured : list of names or positions, optional
+        Columns whose holes say nothing about a row, as for `predict_proba`.
     background : table, optional
         Training rows to fit the mixture to. `AutoClassifier`, and any model from `train`, has
         its own.
@@ -95,14 +99,17 @@ def explain(
         )
     whole(20).check(n_draws, "n_draws")
     seed = reported_seed(random_state)
-    encoded = model.encode(X)
+    new_rows = NewRows(model, unmeasured)
+    encoded = new_rows.encode(X)
     table = encoded.table
     code, threshold = decision_rule(model, positive, threshold)
     mixture = _hole_model(model, background, seed)
-    # A level that training never saw has been measured, and a column that it never saw is no help.
-    holes = encoded.holes()
-    holes[:, mixture.empty_] = False
-    given = model.predict_proba(table)
+    given = new_rows.proba(table.values)
+    if model.profile_ is not None:
+        believable = ~model.profile_.impossible(table.values)
+        table = table.with_values(np.where(believable, table.values, np.nan))
+    holes = np.isnan(table.values)
+    holes[:, mixture.empty_] = False  # Training learned nothing of them.
     decisions = decide(given, code, threshold)
     ends = np.tile(given[np.arange(len(table)), decisions], (2, 1))
     flips, best = np.zeros(len(table)), np.full(len(table), -1)

@@ -1,17 +1,15 @@
 """Numbers that look like codes for "missing": -999, 99, or a zero that no patient could have."""
 
-import re
 from dataclasses import dataclass
 from math import isinf
 
 import numpy as np
 
 from nanlearn.table.arrays import Floats, Ints
+from nanlearn.table.codes import looks_like_code
 from nanlearn.table.sources.base import NUMBER_TYPES
 from nanlearn.table.table import Table
 
-# Runs of nines (99, 997, 999.9), of sixes, sevens or eights, round negatives, and 16-bit limits.
-_CODE = re.compile(r"-?(9+[678]?(\.9+)?|6{3,}|7+|8+)|-[1-9]0*|-3276[78]|32767|65535")
 _MOST_CODES = 3
 
 
@@ -23,10 +21,6 @@ class Code:
     value: float
     rows: int
     nearest: float
-
-
-def _looks_like_code(value: float) -> bool:
-    return _CODE.fullmatch(f"{value:.12g}") is not None
 
 
 def _spread(values: Floats, counts: Ints) -> float:
@@ -68,7 +62,7 @@ def _codes_in(name: str, cells: Floats) -> list[Code]:
     found = []
     for _ in ("lowest", "highest"):
         shaped = 0
-        while shaped < min(_MOST_CODES, len(values)) and _looks_like_code(values[shaped]):
+        while shaped < min(_MOST_CODES, len(values)) and looks_like_code(values[shaped]):
             shaped += 1
         size = next((n for n in range(shaped, 0, -1) if _stands_apart(values, counts, n)), 0)
         size += len(values) > size and _impossible_zero(values[size:], counts[size:])
@@ -84,7 +78,7 @@ def suspect_codes(table: Table) -> list[Code]:
     lows, highs = (extreme.reduce(table.values).tolist() for extreme in (np.fmin, np.fmax))
     found = []
     for j, (kind, *ends) in enumerate(zip(table.schema.kinds, lows, highs, strict=True)):
-        worth_sorting = ends[0] == 0 or any(isinf(end) or _looks_like_code(end) for end in ends)
+        worth_sorting = ends[0] == 0 or any(isinf(end) or looks_like_code(end) for end in ends)
         if kind in NUMBER_TYPES and worth_sorting:
             found += _codes_in(table.schema.names[j], table.values[:, j].copy())
     return found

@@ -13,6 +13,7 @@ from nanlearn.report.views.breakdown import breakdown_sections
 from nanlearn.report.views.columns import column_sections
 from nanlearn.report.views.decisions import curves_section, thresholds_section
 from nanlearn.report.views.remarks import remarks
+from nanlearn.report.views.shifts import shift_section
 from nanlearn.report.views.study_methods import study_methods
 from nanlearn.report.views.wording import SCORE_NAMES
 
@@ -81,6 +82,7 @@ def describe(result: Evaluation) -> Report:
             "Missing": share(result.missing_share),
         },
         [
+            shift_section(result.shifts, result.unmeasured),
             _scores(result),
             *breakdown_sections(result),
             curves_section(result),

@@ -1,0 +1,94 @@
+"""A fitted classifier's dealings with new rows: what has changed, and what was not measured."""
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from nanlearn.errors import InputError, warn
+from nanlearn.shift.cautions import row_cautions
+from nanlearn.shift.changes import FEWEST_ROWS, suspects
+from nanlearn.shift.sample import Sample, marked_cells, sample_size
+from nanlearn.shift.unmeasured import average_over, encode_without
+from nanlearn.shift.verdict import Shift, find_shifts, tell
+from nanlearn.table.arrays import Floats
+from nanlearn.table.encode import Encoded
+from nanlearn.table.learn import find_columns
+from nanlearn.table.sampling import sample_positions
+from nanlearn.table.sources.opening import open_source
+from nanlearn.table.table import Table
+
+if TYPE_CHECKING:
+    from nanlearn.classify.base.classifier import Classifier
+
+_SLACK = 2.0  # A glance at random rows must pass on whatever the full check could find.
+
+
+class NewRows:
+    """Predicts with a model and checks its input, given the columns that are `unmeasured`."""
+
+    def __init__(self, model: "Classifier", unmeasured: Any = None) -> None:
+        model._require_fitted()
+        self.model, self.profile = model, model.profile_
+        self.unmeasured = np.array(self._find(unmeasured), dtype=np.int64)
+        if len(self.unmeasured) and self.profile is None:
+            raise InputError(
+                "This model does not record how often each column was measured in training, so "
+                "it cannot treat one as unmeasured. Train it again with this release."
+            )
+
+    def _find(self, unmeasured: Any) -> list[int]:
+        """The schema's columns among those of the training input that were chosen."""
+        if unmeasured is None:
+            return []
+        model = self.model
+        names = model._input_names().tolist()
+        places = {position: j for j, position in enumerate(model.encoder_.positions.tolist())}
+        for position, j in places.items():
+            names[position] = model.schema_.names[j]
+        chosen = find_columns(unmeasured, names, "unmeasured")
+        return sorted({places[position] for position in chosen if position in places})
+
+    def encode(self, X: Any) -> Encoded:
+        """Encode rows, which may lack the unmeasured columns."""
+        model = self.model
+        if isinstance(X, Table) or not len(self.unmeasured):
+            return model.encode(X)
+        return encode_without(model.encoder_, open_source(X), self.unmeasured, type(model).__name__)
+
+    def proba(self, values: Floats) -> Floats:
+        """The class probabilities of encoded rows."""
+        if self.profile is None or not len(self.unmeasured):
+            return self.model._proba_in_blocks(values)
+        return average_over(self.model._proba_in_blocks, self.profile, values, self.unmeasured)
+
+    def cautions(self, encoded: Encoded) -> list[str | None]:
+        """What is odd in each row."""
+        return row_cautions(encoded, self.profile, self.unmeasured)
+
+    def sample(self, encoded: Encoded) -> Sample | None:
+        """What `shifts` needs of these rows, or None if there is nothing to compare."""
+        if self.profile is None or not len(encoded.table):
+            return None
+        return Sample.of(encoded, self.profile, self.model.provenance_.group)
+
+    def shifts(self, sample: Sample | None) -> list[Shift]:
+        """How the sampled rows differ from training, the worst first."""
+        if self.profile is None or sample is None:
+            return []
+        predict, schema = self.model._proba_in_blocks, self.model.schema_
+        return find_shifts(predict, self.profile, schema, sample, self.unmeasured)
+
+    def warn_of_shifts(self, encoded: Encoded) -> None:
+        """Warn if a user's rows would mislead the model. Ordinary rows cost only a glance."""
+        count, width = encoded.table.values.shape
+        if self.profile is None or encoded.source is None or count < FEWEST_ROWS:
+            return
+        glanced = marked_cells(encoded, sample_positions(count, sample_size(width)))
+        if not len(suspects(self.profile, glanced, _SLACK)):
+            return
+        if shifts := [shift for shift in self.shifts(self.sample(encoded)) if shift.misleads]:
+            warn(
+                "These rows differ from training so much that the predictions would mislead. "
+                f"{tell(shifts)} Correct the data, or drop the column and pass "
+                f"unmeasured=[{shifts[0].column!r}]."
+            )

@@ -1,0 +1,1 @@
+"""What training saw, and how new rows differ from it."""

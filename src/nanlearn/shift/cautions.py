@@ -1,0 +1,41 @@
+"""What is odd in a single row."""
+
+import numpy as np
+
+from nanlearn.shift.profile import Profile
+from nanlearn.table.arrays import Ints, Mask
+from nanlearn.table.encode import Encoded
+
+_TOLD = 3
+
+
+def odd_cells(encoded: Encoded, profile: Profile | None) -> Mask:
+    """The cells that hold an impossible value or an unseen level."""
+    values, kinds = encoded.table.values, encoded.table.schema.kinds
+    odd = np.zeros(values.shape, dtype=bool) if profile is None else profile.impossible(values)
+    for column, rows in encoded.unread.items():
+        if kinds[column] != "empty":  # Training learned nothing there, so nothing is amiss.
+            odd[rows, column] = True
+    return odd
+
+
+def row_cautions(encoded: Encoded, profile: Profile | None, unmeasured: Ints) -> list[str | None]:
+    """For each row, sentences on its odd cells outside `unmeasured`, or None.
+
+    Each starts with words of ours, so that no spreadsheet takes a column's name for a formula.
+    """
+    values, names = encoded.table.values, encoded.table.schema.names
+    odd = odd_cells(encoded, profile)
+    odd[:, unmeasured] = False
+
+    def sentence(row: int, column: int) -> str:
+        if np.isnan(values[row, column]):
+            return f"Unseen level in {names[column]!r}."
+        return f"Far outside the training range: {names[column]!r} is {values[row, column]:.6g}."
+
+    cautions: list[str | None] = [None] * len(values)
+    for row in np.flatnonzero(odd.any(axis=1)).tolist():
+        columns = odd[row].nonzero()[0].tolist()
+        more = [f"And {len(columns) - _TOLD:,} more."] if columns[_TOLD:] else []
+        cautions[row] = " ".join([*(sentence(row, j) for j in columns[:_TOLD]), *more])
+    return cautions
