@@ -40,7 +40,7 @@ def test_the_remedies_work(run, refused):
     for file in ("absent.csv", "mmol.csv"):
         run(f"predict m {file} -o out.csv --unmeasured glucose --explain")
         out = pd.read_csv("out.csv")
-        assert out.p_high.mean() == pytest.approx((NEW.y == "high").mean(), abs=0.06)
+        assert out.p_high.mean() == pytest.approx((clinic(300)[1] == "high").mean(), abs=0.03)
         assert out.caution.isna().all()
     NEW.assign(glucose=NEW.glucose.mask(NEW.age < 35, -999)).to_csv("code.csv", index=False)
     refused("predict m code.csv -o x.csv", "--na glucose=-999")

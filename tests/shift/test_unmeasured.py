@@ -20,7 +20,9 @@ def test_risks_are_those_of_the_remaining_column(pipeline):
     truth = expit(1.5 * 0.7 * ((NEW.pulse.to_numpy() - 90) / 12 + own) - 1.8).mean(axis=0)
     risks = model.predict_proba(NEW[["pulse"]], unmeasured="lactate")[:, 1]
     assert risks.mean() == pytest.approx(truth.mean(), abs=0.02)
-    assert np.abs(risks - truth).mean() < 0.04
+    frame, died = intensive_care()
+    refitted = make_pipeline(pipeline).fit(frame[["pulse"]], died).predict_proba(NEW)[:, 1]
+    assert np.abs(risks - truth).mean() < np.abs(refitted - truth).mean() + 0.02
 
 
 def test_an_ordinary_hole_would_give_too_low_a_risk(model):

@@ -128,7 +128,7 @@ class _Rules:
             return self._too_many(outside, len(seen), _OUTSIDE_SHARE, rate)
 
         larger = median >= max(factor * usual, _OVERSHOOT * highest)
-        smaller = 0 < median <= min(usual / factor, lowest / _OVERSHOOT)
+        smaller = bottom >= 0 and 0 < median <= min(usual / factor, lowest / _OVERSHOOT)
         grown = larger and top >= _OVERSHOOT * high and leaves(seen > high)
         shrunk = smaller and (
             (_OVERSHOOT * bottom <= low and leaves(seen < low))

@@ -37,20 +37,20 @@ def _class_extremes(table: Table, codes: Ints, most: int, overall: Floats) -> tu
     return np.array([np.fmin.reduce(medians), np.fmax.reduce(medians)]), np.min(measured, axis=0)
 
 
-def _limits(table: Table, median: Floats, whole: Mask) -> Floats:
+def _limits(table: Table, quantiles: Floats, whole: Mask) -> Floats:
     """Each number's lowest and highest believable value.
 
     They lie as far beyond the range as its end lies from the median (on the log scale, below a
     positive column), and further where few rows or many columns make records common.
     """
     summary, schema = table.summary, table.schema
-    low, high = summary.low, summary.high
+    low, high, bottom, median = summary.low, summary.high, quantiles[0], quantiles[3]
     reach = np.sqrt(np.maximum(1.0, 20 * len(schema) / np.maximum(summary.count, 1)))
     with np.errstate(all="ignore"):
         half = (high - low) / 2
         upper = high + reach * np.maximum.reduce([high - median, half, np.abs(high) / 2])
         signed = low - reach * np.maximum.reduce([median - low, half, np.abs(low) / 2])
-        positive = low * np.fmin(0.5, low / median) / reach
+        positive = np.fmin(low / 2, bottom * (bottom / median)) / reach
     lower = np.where(low < 0, signed, np.where(whole & (low <= 2), 0.0, positive))
     limits = np.array([lower, upper])
     flags = whole & (low >= 0) & (high <= 2) & (high - low == 1) & (summary.count >= _FEWEST_ROWS)
@@ -115,7 +115,7 @@ class Profile(Part, name="profile"):
             distinct=1 + np.count_nonzero(cells[1:] > cells[:-1], axis=0),
             whole=whole,
             quantiles=quantiles,
-            limits=_limits(table, quantiles[3], whole),
+            limits=_limits(table, quantiles, whole),
             class_medians=class_medians,
             least_measured=least_measured,
             level_counts=table.summary.level_counts,
