@@ -43,6 +43,7 @@ from nanlearn.impute.saici import SAICIImputer
 from nanlearn.resample.smote import SMOTE
 from nanlearn.impute.svd import SVDImputer
 from nanlearn.classify.svm import SVMClassifier
+from nanlearn.structure.structure import Structure
 from nanlearn.classify.tree import TreeClassifier
 from nanlearn.masking.ampute import ampute
 from nanlearn.evaluate.compare.pipelines import compare
@@ -104,6 +105,7 @@ __all__ = [
     "SMOTE",
     "SVDImputer",
     "SVMClassifier",
+    "Structure",
     "TreeClassifier",
     "ampute",
     "compare",

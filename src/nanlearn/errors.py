@@ -18,7 +18,15 @@ class DataWarning(UserWarning):
     """Something in the data was handled in a way that the user should know of."""
 
 
-def warn(message: str) -> None:
+class StructureWarning(DataWarning):
+    """What discovery found. `notes` are its sentences that reading the file has not said."""
+
+    def __init__(self, message: str, notes: Iterable[str] = ()) -> None:
+        super().__init__(message)
+        self.notes = list(notes)
+
+
+def warn(message: str | DataWarning) -> None:
     """Issue a `DataWarning` that points at the caller's own code."""
     import inspect
 

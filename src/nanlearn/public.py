@@ -14,6 +14,7 @@ _OTHERS = {
     "DataWarning": "nanlearn.errors",
     "InputError": "nanlearn.errors",
     "ModelFileError": "nanlearn.errors",
+    "Structure": "nanlearn.structure.structure",
     "ampute": "nanlearn.masking.ampute",
     "compare": "nanlearn.evaluate.compare.pipelines",
     "compare_imputers": "nanlearn.evaluate.compare.imputers",

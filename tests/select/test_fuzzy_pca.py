@@ -104,7 +104,7 @@ def test_folds_keep_groups_together():
     rng = np.random.default_rng(0)
     groups = np.arange(240) // 4
     values, labels = rng.random((60, 5))[groups], rng.integers(2, size=60)[groups]
-    selector = FuzzyPCASelector(C=100, gamma=10, random_state=0)
+    selector = FuzzyPCASelector(C=100, gamma=10, structure=None, random_state=0)
     assert selector.fit(values, labels).history_[5] > 0.95
     assert selector.fit(values, labels, groups=groups).history_[5] < 0.7
 

@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 from scipy import sparse
 
 from nanlearn import DataWarning, InputError, MeanModeImputer
+from nanlearn.structure.intake import take_in
 from nanlearn.table.encode import Encoder, encode
 from nanlearn.table.sources.opening import open_source
 from tests.samples import patients
@@ -131,7 +132,7 @@ def test_ignored_columns_are_carried_through():
 
 def test_a_different_word_in_every_row_is_no_feature_for_a_classifier():
     frame = pd.DataFrame({"name": [f"Patient {i}" for i in range(50)], "x": np.arange(50.0)})
-    assert encode(frame, drop_identifiers=True).table.schema.names == ("x",)
+    assert take_in(frame).table.schema.names == ("x",)
 
 
 @pytest.mark.parametrize(

@@ -11,8 +11,9 @@ from nanlearn.table.identifiers import are_serial_codes
 @pytest.mark.parametrize(
     ("texts", "expected"),
     [
-        (["P001", "P17"], True),
-        (["Größe-1", "Größe-2"], True),
+        (["P001", "P170"], True),
+        (["L7", "L68"], False),
+        (["Größe-001", "Größe-002"], True),
         (["9f86d081884c", "60303AE22B99"], True),
         (["P001", "Q002"], False),
         (["P001", "P-002"], False),

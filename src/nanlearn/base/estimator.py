@@ -9,13 +9,21 @@ from sklearn.utils import Tags
 
 from nanlearn.base.provenance import Provenance
 from nanlearn.errors import InputError, require
+from nanlearn.structure.intake import STRUCTURE, Intake, StructureSetting, take_in, with_known_rows
+from nanlearn.structure.structure import Structure
 from nanlearn.table.encode import Encoded, Encoder
 from nanlearn.table.schema import Schema
 from nanlearn.table.settings import FLAG, NONE, SEED, Rule, whole
 from nanlearn.table.sources.opening import open_source
 from nanlearn.table.table import Table
 
-_SHARED_RULES = {"random_state": SEED, "n_jobs": whole() | NONE, "clip": FLAG, "scale": FLAG}
+_SHARED_RULES = {
+    "random_state": SEED,
+    "n_jobs": whole() | NONE,
+    "clip": FLAG,
+    "scale": FLAG,
+    "structure": STRUCTURE,
+}
 
 
 def is_fitted_name(name: str) -> bool:
@@ -27,7 +35,10 @@ class TableEstimator(BaseEstimator):
     """Base of every family. Subclasses take a `categorical` parameter."""
 
     categorical: Any
+    structure: StructureSetting = None
     encoder_: Encoder
+    structure_: Structure | None
+    """What was declared and discovered. None after a fit on a `Table`."""
     provenance_: Provenance = Provenance()
     """What `train` or a command recorded. A new fit forgets it."""
     _rules: ClassVar[dict[str, Rule]] = {}
@@ -54,20 +65,38 @@ class TableEstimator(BaseEstimator):
             if isinstance(value, TableEstimator):
                 value.check_settings()
 
-    def _learn_columns(self, X: Any, drop_identifiers: bool = False) -> Encoded:
-        """Start a fit: forget the last one, learn the schema and encode the training rows."""
+    def _learn_columns(
+        self, X: Any, y: Any = None, groups: Any = None, sample_weight: Any = None
+    ) -> Encoded:
+        """Start a fit: forget the last one, and take in the training rows. `y` is evidence."""
         self.check_settings()
         for name in [name for name in vars(self) if is_fitted_name(name)]:
             delattr(self, name)
-        if isinstance(X, Table):
-            self.encoder_, self.n_features_in_ = Encoder.of(X.schema), len(X.schema)
-            return Encoded(X)
-        source = open_source(X)
-        self.encoder_ = Encoder.learn(source, self.categorical, drop_identifiers)
-        self.n_features_in_ = source.shape[1]
-        if source.names is not None and all(isinstance(name, str) for name in X.columns):
+        if isinstance(X, Intake):  # The caller needed the structure first.
+            self.adopt(X)
+            return X.encoded
+        intake = take_in(
+            X,
+            y,
+            structure=self.structure,
+            categorical=self.categorical,
+            groups=groups,
+            sample_weight=sample_weight,
+        )
+        self.adopt(intake.announce())
+        return intake.encoded
+
+    def adopt(self, intake: Intake) -> None:
+        """Take new rows in the form of the table behind `intake`, and remember its structure."""
+        self.encoder_, self.structure_ = intake.encoder, intake.structure
+        self.n_features_in_ = intake.encoder.width
+        source = intake.encoded.source
+        if source and source.names and all(isinstance(name, str) for name in source.data.columns):
             self.feature_names_in_ = np.array(source.names, dtype=object)
-        return self.encoder_.encode(source)
+
+    def encode_with_rows(self, X: Any) -> Encoded:
+        """`encode`, and give the new rows their groups and times by the fitted structure."""
+        return with_known_rows(self.encode(X), self.structure_)
 
     def encode(self, X: Any) -> Encoded:
         """Encode new rows with the training schema."""
@@ -117,6 +146,7 @@ class TableEstimator(BaseEstimator):
         own arrays, and that its parts agree with each other and with the schema.
         """
         require(isinstance(self.encoder_, Encoder), "encoder")
+        require(isinstance(self.structure_, Structure | None), "structure")
 
     def __sklearn_is_fitted__(self) -> bool:
         return "encoder_" in vars(self)

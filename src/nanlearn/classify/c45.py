@@ -4,6 +4,7 @@ from typing import Any
 
 from nanlearn.classify.base.fractional_tree import FractionalTreeClassifier
 from nanlearn.engines.trees.c45.grower import Grower
+from nanlearn.structure.intake import StructureSetting
 from nanlearn.table.settings import FLAG, Rule, number
 
 _CONFIDENCE = Rule(
@@ -30,6 +31,8 @@ class C45Classifier(FractionalTreeClassifier):
         Whether pruning may replace a node by its heaviest branch.
     categorical : list of names or positions, optional
         Columns of numbers that are category codes.
+    structure : "auto", Structure or None, default "auto"
+        The table's subjects, time and rules: discovered, declared in part, or not looked for.
 
     Attributes
     ----------
@@ -52,12 +55,14 @@ class C45Classifier(FractionalTreeClassifier):
         prune: bool = True,
         subtree_raising: bool = True,
         categorical: Any = None,
+        structure: StructureSetting = "auto",
     ) -> None:
         self.confidence = confidence
         self.min_leaf = min_leaf
         self.prune = prune
         self.subtree_raising = subtree_raising
         self.categorical = categorical
+        self.structure = structure
 
     def _shape(self, grower: Grower) -> None:
         grower.grow(self.min_leaf)

@@ -3,6 +3,7 @@
 from typing import Any
 
 from nanlearn.classify.base.ensemble import Composite, vote
+from nanlearn.structure.intake import StructureSetting
 from nanlearn.table.arrays import Floats
 from nanlearn.table.table import Table
 from nanlearn.table.target import Target
@@ -26,6 +27,8 @@ class ClustProClassifier(Composite):
         `SMOTE` by default.
     categorical : list of names or positions, optional
         Columns of numbers that are category codes.
+    structure : "auto", Structure or None, default "auto"
+        The table's subjects, time and rules: discovered, declared in part, or not looked for.
     random_state : int, optional
         Seeds the steps.
     n_jobs : int, optional
@@ -54,6 +57,7 @@ class ClustProClassifier(Composite):
         selector: Any = None,
         resampler: Any = None,
         categorical: Any = None,
+        structure: StructureSetting = "auto",
         random_state: Any = None,
         n_jobs: int | None = None,
     ) -> None:
@@ -62,6 +66,7 @@ class ClustProClassifier(Composite):
         self.selector = selector
         self.resampler = resampler
         self.categorical = categorical
+        self.structure = structure
         self.random_state = random_state
         self.n_jobs = n_jobs
 

@@ -6,6 +6,7 @@ from sklearn.ensemble import RandomForestClassifier
 
 from nanlearn.classify.base.tree_average import TreeAverage
 from nanlearn.runtime.threads import thread_count
+from nanlearn.structure.intake import StructureSetting
 from nanlearn.table.arrays import Floats
 from nanlearn.table.rows import Rows
 from nanlearn.table.settings import draw_seed
@@ -29,6 +30,8 @@ max_leaf_nodes, bootstrap, class_weight
         As in `sklearn.ensemble.RandomForestClassifier`, with the same defaults.
     categorical : list, optional
         Columns whose numbers are category codes.
+    structure : "auto", Structure or None, default "auto"
+        The table's subjects, time and rules: discovered, declared in part, or not looked for.
     random_state : int, optional
         Seeds the draws of rows and columns.
     n_jobs : int, optional
@@ -53,6 +56,7 @@ max_leaf_nodes, bootstrap, class_weight
         bootstrap: bool = True,
         class_weight: Any = None,
         categorical: Any = None,
+        structure: StructureSetting = "auto",
         random_state: Any = None,
         n_jobs: int | None = None,
     ) -> None:
@@ -66,6 +70,7 @@ max_leaf_nodes, bootstrap, class_weight
         self.bootstrap = bootstrap
         self.class_weight = class_weight
         self.categorical = categorical
+        self.structure = structure
         self.random_state = random_state
         self.n_jobs = n_jobs
 

@@ -21,6 +21,7 @@ from nanlearn.engines.trees.c45.trees import FractionalTrees
 from nanlearn.errors import require
 from nanlearn.impute.mean import MeanModeImputer
 from nanlearn.runtime.threads import thread_map
+from nanlearn.structure.intake import StructureSetting
 from nanlearn.table.arrays import Floats
 from nanlearn.table.part import Part
 from nanlearn.table.schema import Schema
@@ -82,6 +83,8 @@ class IFBagClassifier(Composite):
         A bootstrap is as large as the table, up to this many rows.
     categorical : list of names or positions, optional
         Columns of numbers that are category codes.
+    structure : "auto", Structure or None, default "auto"
+        The table's subjects, time and rules: discovered, declared in part, or not looked for.
     random_state : int, optional
         Seeds the steps and the bootstraps.
     n_jobs : int, optional
@@ -113,6 +116,7 @@ class IFBagClassifier(Composite):
         voting: str = "soft",
         max_samples: int | None = 200_000,
         categorical: Any = None,
+        structure: StructureSetting = "auto",
         random_state: Any = None,
         n_jobs: int | None = None,
     ) -> None:
@@ -124,6 +128,7 @@ class IFBagClassifier(Composite):
         self.voting = voting
         self.max_samples = max_samples
         self.categorical = categorical
+        self.structure = structure
         self.random_state = random_state
         self.n_jobs = n_jobs
 

@@ -16,6 +16,7 @@ from nanlearn.errors import InputError, require
 from nanlearn.impute.em import MOST_COLUMNS, EMImputer
 from nanlearn.impute.mean import MeanModeImputer
 from nanlearn.runtime.threads import thread_map
+from nanlearn.structure.intake import StructureSetting
 from nanlearn.table.arrays import Floats
 from nanlearn.table.design import Design
 from nanlearn.table.settings import one_of, whole
@@ -79,6 +80,8 @@ class ImputationBaggingClassifier(Composite):
         Each member learns from a sample of at most this many rows.
     categorical : list of names or positions, optional
         Columns of numbers that are category codes.
+    structure : "auto", Structure or None, default "auto"
+        The table's subjects, time and rules: discovered, declared in part, or not looked for.
     random_state : int, optional
         Seeds the bootstraps and the draws.
     n_jobs : int, optional
@@ -110,6 +113,7 @@ class ImputationBaggingClassifier(Composite):
         voting: str = "soft",
         max_samples: int | None = 50_000,
         categorical: Any = None,
+        structure: StructureSetting = "auto",
         random_state: Any = None,
         n_jobs: int | None = None,
     ) -> None:
@@ -121,6 +125,7 @@ class ImputationBaggingClassifier(Composite):
         self.voting = voting
         self.max_samples = max_samples
         self.categorical = categorical
+        self.structure = structure
         self.random_state = random_state
         self.n_jobs = n_jobs
 

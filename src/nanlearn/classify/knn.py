@@ -10,6 +10,7 @@ from sklearn.neighbors import NearestNeighbors
 from nanlearn.classify.base.standard import StandardClassifier
 from nanlearn.runtime.pools import on_new_thread
 from nanlearn.runtime.threads import blocks
+from nanlearn.structure.intake import StructureSetting
 from nanlearn.table.arrays import Floats
 from nanlearn.table.rows import Rows
 from nanlearn.table.settings import Rule, number, one_of, whole
@@ -36,6 +37,8 @@ class KNNClassifier(StandardClassifier):
         The power of the Minkowski distance between standardised rows.
     categorical : list, optional
         Columns whose numbers are category codes.
+    structure : "auto", Structure or None, default "auto"
+        The table's subjects, time and rules: discovered, declared in part, or not looked for.
 
     Attributes
     ----------
@@ -57,11 +60,13 @@ class KNNClassifier(StandardClassifier):
         weights: str = "uniform",
         p: float = 2,
         categorical: Any = None,
+        structure: StructureSetting = "auto",
     ) -> None:
         self.n_neighbors = n_neighbors
         self.weights = weights
         self.p = p
         self.categorical = categorical
+        self.structure = structure
 
     def _fit_design(self, design: Floats, rows: Rows, target: Target) -> None:
         # One more coordinate sets later rows a little further off. Rounding, which differs

@@ -11,6 +11,7 @@ from nanlearn.classify.base.weighting import CLASS_WEIGHT
 from nanlearn.engines.linear.softmax import log_proba
 from nanlearn.engines.trees.lightgbm import Booster
 from nanlearn.runtime.threads import thread_count
+from nanlearn.structure.intake import StructureSetting
 from nanlearn.table.arrays import Floats
 from nanlearn.table.rows import Rows
 from nanlearn.table.settings import Rule, draw_seed, number, whole
@@ -30,6 +31,8 @@ colsample_bytree, reg_alpha, reg_lambda, class_weight
         As in `lightgbm.LGBMClassifier`, with the same defaults. `subsample` draws every round.
     categorical : list, optional
         Columns whose numbers are category codes.
+    structure : "auto", Structure or None, default "auto"
+        The table's subjects, time and rules: discovered, declared in part, or not looked for.
     random_state : int, optional
         Seeds the draws of rows and columns.
     n_jobs : int, optional
@@ -69,6 +72,7 @@ colsample_bytree, reg_alpha, reg_lambda, class_weight
         reg_lambda: float = 0.0,
         class_weight: Any = None,
         categorical: Any = None,
+        structure: StructureSetting = "auto",
         random_state: Any = None,
         n_jobs: int | None = None,
     ) -> None:
@@ -83,6 +87,7 @@ colsample_bytree, reg_alpha, reg_lambda, class_weight
         self.reg_lambda = reg_lambda
         self.class_weight = class_weight
         self.categorical = categorical
+        self.structure = structure
         self.random_state = random_state
         self.n_jobs = n_jobs
 

@@ -13,6 +13,7 @@ from nanlearn.classify.base.weighting import CLASS_WEIGHT
 from nanlearn.engines.linear.softmax import log_proba
 from nanlearn.errors import InputError, listing
 from nanlearn.runtime.pools import one_blas_thread
+from nanlearn.structure.intake import StructureSetting
 from nanlearn.table.arrays import Floats
 from nanlearn.table.rows import Rows
 from nanlearn.table.schema import level_text, plain_level
@@ -37,6 +38,8 @@ class LogisticClassifier(StandardClassifier, WeightedClassifier):
         A weight for each class's rows.
     categorical : list, optional
         Columns whose numbers are category codes.
+    structure : "auto", Structure or None, default "auto"
+        The table's subjects, time and rules: discovered, declared in part, or not looked for.
     random_state : int, optional
         Seeds the solver where `l1_ratio` is above 0.
 
@@ -65,6 +68,7 @@ class LogisticClassifier(StandardClassifier, WeightedClassifier):
         tol: float = 1e-4,
         class_weight: Any = None,
         categorical: Any = None,
+        structure: StructureSetting = "auto",
         random_state: Any = None,
     ) -> None:
         self.C = C
@@ -73,6 +77,7 @@ class LogisticClassifier(StandardClassifier, WeightedClassifier):
         self.tol = tol
         self.class_weight = class_weight
         self.categorical = categorical
+        self.structure = structure
         self.random_state = random_state
 
     @one_blas_thread()

@@ -12,6 +12,7 @@ from nanlearn.classify.base.standard import StandardClassifier
 from nanlearn.engines.linear.softmax import log_proba
 from nanlearn.runtime.pools import one_blas_thread
 from nanlearn.runtime.warning_filters import filtered
+from nanlearn.structure.intake import StructureSetting
 from nanlearn.table.arrays import Floats
 from nanlearn.table.rows import Rows
 from nanlearn.table.settings import Rule, draw_seed, number, one_of, whole
@@ -54,6 +55,8 @@ class MLPClassifier(StandardClassifier, WeightedClassifier):
         Training stops when the loss no longer falls by this much.
     categorical : list, optional
         Columns whose numbers are category codes.
+    structure : "auto", Structure or None, default "auto"
+        The table's subjects, time and rules: discovered, declared in part, or not looked for.
     random_state : int, optional
         Seeds the starting weights and the order of rows.
 
@@ -89,6 +92,7 @@ class MLPClassifier(StandardClassifier, WeightedClassifier):
         max_iter: int = 200,
         tol: float = 1e-4,
         categorical: Any = None,
+        structure: StructureSetting = "auto",
         random_state: Any = None,
     ) -> None:
         self.hidden_layer_sizes = hidden_layer_sizes
@@ -100,6 +104,7 @@ class MLPClassifier(StandardClassifier, WeightedClassifier):
         self.max_iter = max_iter
         self.tol = tol
         self.categorical = categorical
+        self.structure = structure
         self.random_state = random_state
 
     @one_blas_thread()

@@ -7,6 +7,7 @@ import numpy as np
 from nanlearn.classify.base import WeightedClassifier
 from nanlearn.classify.base.weighting import class_totals
 from nanlearn.engines.linear.softmax import log_proba
+from nanlearn.structure.intake import StructureSetting
 from nanlearn.table.arrays import Floats
 from nanlearn.table.settings import Rule, number
 from nanlearn.table.table import Table
@@ -27,6 +28,8 @@ class NaiveBayesClassifier(WeightedClassifier):
         What is added to each level's count.
     categorical : list, optional
         Columns whose numbers are category codes.
+    structure : "auto", Structure or None, default "auto"
+        The table's subjects, time and rules: discovered, declared in part, or not looked for.
 
     Attributes
     ----------
@@ -44,11 +47,17 @@ class NaiveBayesClassifier(WeightedClassifier):
     }
 
     def __init__(
-        self, *, var_smoothing: float = 1e-9, alpha: float = 1.0, categorical: Any = None
+        self,
+        *,
+        var_smoothing: float = 1e-9,
+        alpha: float = 1.0,
+        categorical: Any = None,
+        structure: StructureSetting = "auto",
     ) -> None:
         self.var_smoothing = var_smoothing
         self.alpha = alpha
         self.categorical = categorical
+        self.structure = structure
 
     def _fit(self, table: Table, target: Target) -> None:
         weights = table.rows.weights_or_ones()

@@ -9,6 +9,7 @@ from nanlearn.engines.equal_rows import find_patterns
 from nanlearn.errors import require
 from nanlearn.impute.mean import MeanModeImputer
 from nanlearn.runtime.threads import thread_map
+from nanlearn.structure.intake import StructureSetting
 from nanlearn.table.arrays import Floats, Mask
 from nanlearn.table.folds import make_folds
 from nanlearn.table.part import require_array
@@ -59,6 +60,8 @@ class PatternEnsembleClassifier(Composite):
         Each member learns from a sample of at most this many rows.
     categorical : list of names or positions, optional
         Columns of numbers that are category codes.
+    structure : "auto", Structure or None, default "auto"
+        The table's subjects, time and rules: discovered, declared in part, or not looked for.
     random_state : int, optional
         Seeds the steps and the folds.
     n_jobs : int, optional
@@ -90,6 +93,7 @@ class PatternEnsembleClassifier(Composite):
         voting: str = "soft",
         max_samples: int | None = 50_000,
         categorical: Any = None,
+        structure: StructureSetting = "auto",
         random_state: Any = None,
         n_jobs: int | None = None,
     ) -> None:
@@ -101,6 +105,7 @@ class PatternEnsembleClassifier(Composite):
         self.voting = voting
         self.max_samples = max_samples
         self.categorical = categorical
+        self.structure = structure
         self.random_state = random_state
         self.n_jobs = n_jobs
 

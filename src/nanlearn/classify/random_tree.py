@@ -4,6 +4,7 @@ from typing import Any
 
 from nanlearn.classify.base.fractional_tree import FractionalTreeClassifier
 from nanlearn.engines.trees.c45.grower import Grower
+from nanlearn.structure.intake import StructureSetting
 from nanlearn.table.settings import NONE, draw_seed, number, whole
 
 
@@ -21,6 +22,8 @@ class RandomTreeClassifier(FractionalTreeClassifier):
         A split needs two branches of at least this weight.
     categorical : list of names or positions, optional
         Columns of numbers that are category codes.
+    structure : "auto", Structure or None, default "auto"
+        The table's subjects, time and rules: discovered, declared in part, or not looked for.
     random_state : int, optional
         Seeds the choice of columns.
 
@@ -38,11 +41,13 @@ class RandomTreeClassifier(FractionalTreeClassifier):
         *,
         min_leaf: float = 1,
         categorical: Any = None,
+        structure: StructureSetting = "auto",
         random_state: Any = None,
     ) -> None:
         self.max_features = max_features
         self.min_leaf = min_leaf
         self.categorical = categorical
+        self.structure = structure
         self.random_state = random_state
 
     def _shape(self, grower: Grower) -> None:

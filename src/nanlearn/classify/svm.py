@@ -14,6 +14,7 @@ from nanlearn.classify.base.weighting import CLASS_WEIGHT
 from nanlearn.engines.linear.softmax import log_proba
 from nanlearn.errors import InputError
 from nanlearn.runtime.threads import blocks
+from nanlearn.structure.intake import StructureSetting
 from nanlearn.table.arrays import Floats, Ints
 from nanlearn.table.folds import make_folds
 from nanlearn.table.part import Part
@@ -80,6 +81,8 @@ class SVMClassifier(StandardClassifier, WeightedClassifier):
         A weight for each class's rows.
     categorical : list, optional
         Columns whose numbers are category codes.
+    structure : "auto", Structure or None, default "auto"
+        The table's subjects, time and rules: discovered, declared in part, or not looked for.
     random_state : int, optional
         Seeds the folds.
 
@@ -111,6 +114,7 @@ class SVMClassifier(StandardClassifier, WeightedClassifier):
         coef0: float = 0.0,
         class_weight: Any = None,
         categorical: Any = None,
+        structure: StructureSetting = "auto",
         random_state: Any = None,
     ) -> None:
         self.C = C
@@ -120,6 +124,7 @@ class SVMClassifier(StandardClassifier, WeightedClassifier):
         self.coef0 = coef0
         self.class_weight = class_weight
         self.categorical = categorical
+        self.structure = structure
         self.random_state = random_state
 
     def _fit_design(self, design: Floats, rows: Rows, target: Target) -> None:

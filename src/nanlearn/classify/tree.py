@@ -5,6 +5,7 @@ from typing import Any
 from sklearn.tree import DecisionTreeClassifier
 
 from nanlearn.classify.base.tree_average import TreeAverage
+from nanlearn.structure.intake import StructureSetting
 from nanlearn.table.arrays import Floats
 from nanlearn.table.rows import Rows
 from nanlearn.table.settings import draw_seed
@@ -21,6 +22,8 @@ min_weight_fraction_leaf, ccp_alpha, class_weight
         As in `sklearn.tree.DecisionTreeClassifier`, with the same defaults.
     categorical : list, optional
         Columns whose numbers are category codes.
+    structure : "auto", Structure or None, default "auto"
+        The table's subjects, time and rules: discovered, declared in part, or not looked for.
     random_state : int, optional
         Seeds the choice between equally good splits.
 
@@ -43,6 +46,7 @@ min_weight_fraction_leaf, ccp_alpha, class_weight
         ccp_alpha: float = 0.0,
         class_weight: Any = None,
         categorical: Any = None,
+        structure: StructureSetting = "auto",
         random_state: Any = None,
     ) -> None:
         self.criterion = criterion
@@ -55,6 +59,7 @@ min_weight_fraction_leaf, ccp_alpha, class_weight
         self.ccp_alpha = ccp_alpha
         self.class_weight = class_weight
         self.categorical = categorical
+        self.structure = structure
         self.random_state = random_state
 
     def _fit_design(self, design: Floats, rows: Rows, target: Target) -> None:

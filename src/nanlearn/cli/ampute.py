@@ -39,7 +39,7 @@ def ampute(
     options.check_outputs([output], [file], overwrite, as_json)
     with about(file):
         source = tables.read(file, reading, target=target)
-        features = tables.split(source, target, say_group=False)[0]
+        features = tables.split(source, target)[0].drop(columns=source.ignored)
         hidden = hide(features, rate, mechanism, seed).isna() & features.notna()
     write_like(source, output, blank=hidden)
     count = int(hidden.to_numpy().sum())

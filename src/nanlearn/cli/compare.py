@@ -9,12 +9,14 @@ from nanlearn.cli import comparing, options, tables
 from nanlearn.cli.cluster import cluster
 from nanlearn.cli.console import about, progress_bar
 from nanlearn.cli.reading import reading_options
+from nanlearn.cli.structure import StructureOptions, structure_options
 from nanlearn.cli.train import PIPELINE_HELP
 from nanlearn.errors import InputError
 from nanlearn.files.options import ReadOptions
 
 
 @reading_options
+@structure_options
 def compare(
     files: Annotated[
         list[Path],
@@ -22,11 +24,11 @@ def compare(
     ],
     target: options.TargetOption,
     reading: ReadOptions,
+    structure: StructureOptions,
     pipeline: Annotated[
         list[str] | None,
         Option(metavar="STEPS", help=f"Repeat for each. Default: a short list. {PIPELINE_HELP}"),
     ] = None,
-    group: options.Group = None,
     positive: options.Positive = None,
     folds: Annotated[int, Option(metavar="K", min=2, help="Stratified folds.")] = 5,
     repeats: Annotated[
@@ -71,19 +73,20 @@ def compare(
     if len({file.resolve() for file in files}) < len(files):
         raise InputError("A table is named twice, so it would count twice. Name each once.")
     short = len({file.name for file in files}) == len(files)
-    features, labels, groups = {}, {}, {}
+    features, labels, declared = {}, {}, {}
     for file in files:
         name = file.name if short else str(file)
         with about(file):
             source = tables.read(file, reading, target=target)
-            features[name], labels[name], groups[name] = tables.split(source, target, group)
+            features[name], labels[name] = tables.split(source, target)
+            declared[name] = structure.declared(source, target)
     with comparing.resumable(checkpoint, "compare", files) as kept:
         with cluster(dask), progress_bar("Comparing") as progress:
             result = library.compare(
                 features,
                 labels,
                 pipeline or None,
-                groups=groups,
+                structure=declared,
                 n_folds=folds,
                 repeats=repeats,
                 rates=shares,

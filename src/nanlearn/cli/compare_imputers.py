@@ -9,13 +9,16 @@ from nanlearn.cli import comparing, options, tables
 from nanlearn.cli.cluster import cluster
 from nanlearn.cli.console import about, progress_bar
 from nanlearn.cli.reading import reading_options
+from nanlearn.cli.structure import StructureOptions, structure_options
 from nanlearn.files.options import ReadOptions
 
 
 @reading_options
+@structure_options
 def compare_imputers(
     file: options.TableArgument,
     reading: ReadOptions,
+    structure: StructureOptions,
     target: options.OptionalTarget = None,
     method: Annotated[
         list[str] | None,
@@ -60,13 +63,13 @@ def compare_imputers(
     with comparing.resumable(checkpoint, "compare-imputers", [file]) as kept:
         with about(file):
             source = tables.read(file, reading, target=target)
-            features, labels, groups = tables.split(source, target)
+            features, labels = tables.split(source, target)
             with cluster(dask), progress_bar("Comparing") as progress:
                 result = library.compare_imputers(
                     features,
                     method or None,
                     y=labels,
-                    groups=groups,
+                    structure=structure.declared(source, target),
                     rates=shares,
                     mechanism=mechanism,
                     repeats=repeats,

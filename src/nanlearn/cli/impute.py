@@ -10,6 +10,7 @@ from nanlearn.cli import options, tables
 from nanlearn.cli.console import about, note, show
 from nanlearn.cli.reading import reading_options
 from nanlearn.cli.streaming import open_model, rewrite
+from nanlearn.cli.structure import StructureOptions, structure_options
 from nanlearn.errors import InputError, listing
 from nanlearn.files.options import ReadOptions, split_names
 
@@ -83,10 +84,12 @@ def _build(method: str | None, draws: int | None, seed: int, jobs: int | None) -
 
 
 @reading_options
+@structure_options
 def impute(
     file: options.TablesArgument,
     output: options.Output,
     reading: ReadOptions,
+    structure: StructureOptions,
     target: Annotated[
         str | None, Option(metavar="COL", help="The label: carried through, and never filled.")
     ] = None,
@@ -100,7 +103,6 @@ def impute(
     ] = None,
     draws: Annotated[int | None, Option(metavar="M", min=1, help=DRAWS_HELP)] = None,
     save: Annotated[Path | None, Option(metavar="MODEL", help="Also save the imputer.")] = None,
-    group: options.Group = None,
     as_json: options.Json = False,
     html: options.Html = None,
     seed: options.Seed = 0,
@@ -121,6 +123,8 @@ def impute(
         raise InputError(
             "--model applies a saved imputer, so --method, --draws and --save cannot apply."
         )
+    if model is not None and structure != StructureOptions():
+        raise InputError("--model applies a saved imputer, which keeps its own structure.")
     if model is None and dask is not None:
         raise InputError("--dask applies a saved imputer. Fit one with --save, then give --model.")
     if file.is_dir() and (as_json or html):
@@ -142,15 +146,16 @@ def impute(
         output_format(output)
         with about(file):
             source = tables.read(file, reading, target=target)
-            features, labels, groups = tables.split(source, target, group, say_group=False)
+            features, labels = tables.split(source, target)
+            declared = structure.declared(source, target)
             used_label = labels is not None and imputer.uses_labels
             encoded, results = _fit(
-                imputer, features, labels if used_label else None, groups, draws
+                imputer, features, labels if used_label else None, declared, draws
             )
             filler = _Filler(imputer, columns)
             measured = encoded.table if html and not draws else None
             errors = expected_errors(imputer, measured, labels if used_label else None, seed)
-        imputer.provenance_ = Provenance(reading=source.reading, target=target)
+        imputer.provenance_ = Provenance(reading=tables.reading_for(imputer, source), target=target)
         if save is not None:
             model_file.save(imputer, save)
         if draws:
@@ -164,19 +169,26 @@ def impute(
     if not file.is_dir():
         name = method or getattr(registry.entry_of(imputer), "name", "")
         facts = {"target": target, "used_label": used_label, "draws": draws, "seed": seed}
+        if model is None:
+            facts["structure"] = imputer.structure_
         show(filler.tally.result(errors, method=name, **facts), as_json, html, str(output) == "-")
     note(f"Wrote {output}.")
 
 
-def _fit(imputer: Any, features: Any, labels: Any, groups: Any, draws: int | None) -> Any:
+def _fit(imputer: Any, features: Any, labels: Any, declared: Any, draws: int | None) -> Any:
     """The encoded table, and its filled copies."""
-    from nanlearn.table.encode import encode
+    from nanlearn.structure.intake import take_in
+    from nanlearn.structure.structure import Structure
 
-    encoded = encode(features)
+    if declared != Structure():
+        imputer.set_params(structure=declared)
+    intake = take_in(features, structure=imputer.structure).announce()
+    encoded = intake.encoded
     if draws:
-        results = imputer.fit_draws(encoded.table, labels, groups=groups)
+        results = imputer.fit_draws(encoded.table, labels)
     else:
-        results = [imputer.fit_transform(encoded.table, labels, groups=groups)]
+        results = [imputer.fit_transform(encoded.table, labels)]
+    imputer.adopt(intake)
     if len(imputer.empty_):
         names = listing(encoded.table.schema.names[j] for j in imputer.empty_)
         note(f"Left empty, since there is nothing to learn from: {names}.")

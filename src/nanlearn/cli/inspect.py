@@ -3,15 +3,17 @@
 from nanlearn.cli import options, tables
 from nanlearn.cli.console import about, show
 from nanlearn.cli.reading import reading_options
+from nanlearn.cli.structure import StructureOptions, structure_options
 from nanlearn.files.options import ReadOptions
 
 
 @reading_options
+@structure_options
 def inspect(
     file: options.TableArgument,
     reading: ReadOptions,
+    structure: StructureOptions,
     target: options.OptionalTarget = None,
-    group: options.Group = None,
     as_json: options.Json = False,
     html: options.Html = None,
     seed: options.Seed = 0,
@@ -26,7 +28,6 @@ def inspect(
     options.check_outputs([html], [file], overwrite)
     with about(file):
         source = tables.read(file, reading, target=target)
-        groups = None if target is None else tables.split(source, target, group)[2]
-        source.frame.attrs.pop("group_column", None)  # Or it would overrule --group none.
-        result = inspection.inspect(source.frame, target, groups=groups, random_state=seed)
+        declared = structure.declared(source, target)
+        result = inspection.inspect(source.frame, target, structure=declared, random_state=seed)
     show(result, as_json, html)

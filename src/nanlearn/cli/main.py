@@ -12,7 +12,7 @@ import typer
 from nanlearn import __version__
 from nanlearn.cli.console import announce_compiling, note
 from nanlearn.cli.interrupt import INTERRUPTED, leave, watch_signals
-from nanlearn.errors import DataWarning, InputError
+from nanlearn.errors import DataWarning, InputError, StructureWarning
 
 COMMANDS = (
     "inspect",
@@ -60,9 +60,11 @@ def _guarded(command: Callable[..., None]) -> Callable[..., None]:
             said: set[str] = set()
 
             def show(message: Any, *_: Any, **__: Any) -> None:
-                if str(message) not in said:
-                    said.add(str(message))
-                    note(str(message))
+                found = isinstance(message, StructureWarning)
+                for sentence in message.notes if found else [str(message)]:
+                    if sentence not in said:
+                        said.add(sentence)
+                        note(sentence)
 
             warnings.showwarning = show
             warnings.simplefilter("always", DataWarning)

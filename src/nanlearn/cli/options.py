@@ -27,15 +27,6 @@ Output = Annotated[
 Overwrite = Annotated[bool, Option("--overwrite", help="Allow an output to replace an input.")]
 TargetOption = Annotated[str, Option("--target", metavar="COL", help="The label column.")]
 OptionalTarget = Annotated[str | None, Option("--target", metavar="COL", help="The label column.")]
-Group = Annotated[
-    str | None,
-    Option(
-        "--group",
-        metavar="COL",
-        help="Rows that share a value here, such as one patient's visits, belong together. "
-        "Default: an identifier that repeats. Give 'none' to treat rows as independent.",
-    ),
-]
 Positive = Annotated[
     str | None,
     Option("--positive", metavar="CLASS", help="The class to detect, such as the disease."),

@@ -1,12 +1,10 @@
 """The options for reading a table, shared by every command that takes one."""
 
-import functools
-import inspect
-from collections.abc import Callable
 from typing import Annotated, Any
 
 import typer
 
+from nanlearn.cli.shared import Command, with_options
 from nanlearn.files.options import FORMATS, ReadOptions, flag
 
 _COLUMNS, _LAYOUT = "Reading: columns and holes", "Reading: the file's layout"
@@ -45,38 +43,22 @@ _OPTIONS: dict[str, dict[str, tuple[Any, str | None, str]]] = {
 _NEGATABLE = ("header", "transpose")
 
 
-def _parameters() -> list[inspect.Parameter]:
-    parameters = []
+def _annotations() -> dict[str, Any]:
+    annotations = {}
     for panel, options in _OPTIONS.items():
         for name, (kind, placeholder, text) in options.items():
             spelling = flag(name) + (f"/--no-{name}" if name in _NEGATABLE else "")
             option = typer.Option(
                 spelling, metavar=placeholder, help=text, rich_help_panel=panel, show_default=False
             )
-            parameters.append(
-                inspect.Parameter(
-                    f"reading_{name}",
-                    inspect.Parameter.KEYWORD_ONLY,
-                    default=None,
-                    annotation=Annotated[kind, option],
-                )
-            )
-    return parameters
+            annotations[name] = Annotated[kind, option]
+    return annotations
 
 
-def reading_options(command: Callable[..., Any]) -> Callable[..., Any]:
+def _build(given: dict[str, Any], others: dict[str, Any]) -> ReadOptions:
+    return ReadOptions(**given, n_jobs=others.get("jobs"))
+
+
+def reading_options(command: Command) -> Command:
     """Give a Typer command the reading options, gathered into its `reading` argument."""
-
-    @functools.wraps(command)
-    def gathered(*args: Any, **values: Any) -> Any:
-        given = {name: values.pop(f"reading_{name}") for o in _OPTIONS.values() for name in o}
-        given["n_jobs"] = values.get("jobs")
-        reading = ReadOptions(**{name: v for name, v in given.items() if v is not None})
-        return command(*args, reading=reading, **values)
-
-    signature = inspect.signature(command, eval_str=True)
-    own = [parameter for parameter in signature.parameters.values() if parameter.name != "reading"]
-    parameters = [*own, *_parameters()]
-    gathered.__signature__ = signature.replace(parameters=parameters)  # type: ignore[attr-defined]
-    gathered.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
-    return gathered
+    return with_options(command, "reading", _annotations(), _build)

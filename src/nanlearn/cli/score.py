@@ -9,19 +9,21 @@ from nanlearn.cli.console import about, show
 from nanlearn.cli.reading import reading_options
 from nanlearn.cli.shifts import unmeasured_names
 from nanlearn.cli.streaming import open_model
+from nanlearn.cli.structure import StructureOptions, structure_options
 from nanlearn.errors import InputError
 from nanlearn.files.options import ReadOptions
 
 
 @reading_options
+@structure_options
 def score(
     model_file: options.ModelArgument,
     file: options.TableArgument,
     reading: ReadOptions,
+    structure: StructureOptions,
     target: Annotated[
         str | None, Option(metavar="COL", help="The label column. Default: as in training.")
     ] = None,
-    group: options.Group = None,
     positive: options.Positive = None,
     threshold: options.Threshold = None,
     by: options.By = None,
@@ -44,16 +46,12 @@ def score(
         raise InputError(f"{model_file} does not record its label's column. Name it with --target.")
     with about(file):
         source = tables.read(file, reading, target=target, like=trained.reading)
-        if group is None and trained.group in source.frame.columns:
-            group = trained.group
-        _, labels, groups = tables.split(source, target, group)
-        rows = source.frame.drop(columns=target)
-        rows.attrs = {}
+        rows, labels = tables.split(source, target)
         result = training.score(
             model,
             rows,
             labels,
-            groups=groups,
+            structure=structure.declared(source, target),
             positive=positive,
             threshold=threshold,
             unmeasured=unmeasured_names(model, unmeasured),

@@ -1,4 +1,4 @@
-"""Reading a command's table, and taking its label and groups out."""
+"""Reading a command's table, and taking its label out."""
 
 from pathlib import Path
 from typing import Any
@@ -29,22 +29,21 @@ def subgroups(file: Any, by: str | None, target: str) -> Any:
     return None if by is None else column(file, by, "--by")
 
 
-def split(
-    file: Any, target: str | None, group: str | None = None, *, say_group: bool = True
-) -> tuple[Any, Any, Any]:
-    """The columns that a model may see, the labels and the groups."""
-    if group is None:
-        group = file.group
-        if group is not None and say_group:
-            note(f"{group!r} repeats, so its rows stay together in folds and intervals (--group).")
-    elif group == "none" and group not in file.frame.columns:
-        group = None
-    if group is not None and group == target:
-        raise InputError("--group names the label. Name the column that identifies a patient.")
+def split(file: Any, target: str | None) -> tuple[Any, Any]:
+    """Every column but the label, and the labels."""
     labels = None if target is None else column(file, target, "--target")
-    groups = None if group is None else column(file, group, "--group")
-    left_out = {target, group, *file.ignored}
-    features = file.frame.loc[:, [name not in left_out for name in file.frame.columns]]
-    if not features.shape[1]:
+    if set(file.frame.columns) <= {target, *file.ignored}:
         raise InputError("No column is left to learn from, besides the label and identifiers.")
-    return features, labels, groups
+    return file.frame.loc[:, file.frame.columns != target], labels
+
+
+def reading_for(model: Any, file: Any) -> dict[str, Any]:
+    """How the file was read, without the levels of columns that the model does not use."""
+    used = {file.reading["target"], *model.schema_.names}
+    levels = {name: known for name, known in file.reading["levels"].items() if name in used}
+    found = set(model.structure_.identifiers)
+    kinds = [
+        "id" if name in found and kind == "categorical" else kind
+        for name, kind in file.kinds.items()
+    ]
+    return file.reading | {"levels": levels, "kinds": kinds}

@@ -10,6 +10,7 @@ from nanlearn import registry
 from nanlearn.cli import options, tables
 from nanlearn.cli.console import about, note, progress_bar, show
 from nanlearn.cli.reading import reading_options
+from nanlearn.cli.structure import StructureOptions, structure_options
 from nanlearn.errors import InputError
 from nanlearn.files.options import ReadOptions
 
@@ -21,6 +22,7 @@ PIPELINE_HELP = (
 
 
 @reading_options
+@structure_options
 def train(
     file: options.TableArgument,
     target: options.TargetOption,
@@ -28,8 +30,8 @@ def train(
         Path, Option("--output", "-o", metavar="MODEL", help="The model file to write.")
     ],
     reading: ReadOptions,
+    structure: StructureOptions,
     pipeline: Annotated[str, Option(metavar="STEPS", help=PIPELINE_HELP)] = "auto",
-    group: options.Group = None,
     positive: options.Positive = None,
     threshold: options.Threshold = None,
     by: options.By = None,
@@ -60,13 +62,13 @@ def train(
     make_pipeline(pipeline)  # A misspelt step is refused before a large file is read.
     with about(file):
         source = tables.read(file, reading, target=target)
-        features, labels, groups = tables.split(source, target, group)
+        features, labels = tables.split(source, target)
         with progress_bar("Fitting") as progress:
             result = training.train(
                 features,
                 labels,
                 pipeline,
-                groups=groups,
+                structure=structure.declared(source, target),
                 positive=positive,
                 threshold=threshold,
                 by=tables.subgroups(source, by, target),
@@ -78,15 +80,13 @@ def train(
     model = result.model
     model.provenance_ = replace(
         model.provenance_,
-        reading=source.reading,
+        reading=tables.reading_for(model, source),
         target=target,
-        group=None if groups is None else groups.name,
+        group=model.structure_.group,
     )
-    used = {target, *model.schema_.names}
-    ignored = [name for name in source.frame.columns if name not in used]
     save(model, output)
     if importances is not None:
         write_table(result.column_study.to_frame(), importances)
         note(f"Wrote the importances {importances}.")
-    show(replace(result, ignored_columns=ignored), as_json, html)
+    show(result, as_json, html)
     note(f"Wrote the model {output}.")

@@ -106,7 +106,7 @@ class Discretizer(TableTransformer):
 
     def fit(self, X: Any, y: Any, *, groups: Any = None) -> Self:
         """Learn each number's cuts from the labelled rows that observe it."""
-        table, target = labelled_rows(self._learn_columns(X).described(groups).table, y)
+        table, target = labelled_rows(self._learn_columns(X, y, groups).table, y)
         if self.complete_rows:
             complete = ~np.isnan(table.values).any(axis=1)
             if not complete.any():

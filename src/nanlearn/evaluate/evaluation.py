@@ -14,6 +14,7 @@ from nanlearn.evaluate.predictions import Predictions
 from nanlearn.evaluate.subgroups import Subgroups
 from nanlearn.evaluate.thresholds import DecisionCurve, decision_curve, threshold_scores
 from nanlearn.shift.verdict import Shift
+from nanlearn.structure.structure import Structure
 from nanlearn.table.arrays import Floats, Ints
 from nanlearn.table.folds import Folds
 from nanlearn.table.rows import Rows
@@ -49,6 +50,10 @@ class Evaluation(Displayable):
         With few groups, how many folds the AUC is a mean over. None where it pools all rows.
     by_completeness : dict
         `rows` and scores, under "complete" and "incomplete", for those that have rows.
+    structure : Structure or None
+        The table's subjects, time and rules, with a sentence for each in `sentences`.
+    scores_with_key : dict or None
+        Where the group, such as a store, might be a predictor instead: the scores if it were.
     importances, column_costs : dict
         By column, the rise in held-out log loss when it is shuffled, and when it is missing.
     column_study : ColumnStudy
@@ -82,6 +87,8 @@ class Evaluation(Displayable):
     by_group: dict[str, dict[str, Any]]
     by_column: str | None
     by: dict[str, dict[str, Any]]
+    structure: Structure | None = None
+    scores_with_key: dict[str, float] | None = None
     folds: int | None = None
     seed: int | None = None
     ignored_columns: list[str] = field(default_factory=list)
@@ -105,6 +112,8 @@ class Evaluation(Displayable):
         plain |= plain.pop("column_study").to_dict()
         plain["decision_curve"] = self.decision_curve and self.decision_curve.to_dict()
         plain["shifts"] = [vars(shift).copy() for shift in self.shifts]
+        found = self.structure or Structure()
+        plain |= {"group": found.group, "structure": found.to_dict()}
         return plain | {"scores" if self.folds is None else "cv": self.scores}
 
     def __repr__(self) -> str:

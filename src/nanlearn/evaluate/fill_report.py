@@ -1,6 +1,6 @@
 """What an imputer filled in a table, and how far the fills can be trusted."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -11,6 +11,7 @@ from nanlearn.evaluate.refill import refill
 from nanlearn.impute.mean import MeanModeImputer
 from nanlearn.masking.mask import draw_mask
 from nanlearn.masking.scores import column_errors
+from nanlearn.structure.structure import Structure
 from nanlearn.table.arrays import Floats, Mask
 from nanlearn.table.sampling import sample_positions
 from nanlearn.table.schema import level_text, plain_kind
@@ -64,10 +65,12 @@ class Imputation(Displayable):
     used_label: bool = False
     draws: int | None = None
     seed: int | None = None
+    structure: Structure = field(default_factory=Structure)
 
     def to_dict(self) -> dict[str, Any]:
         plain = {name: value for name, value in vars(self).items() if name != "distributions"}
         return plain | {
+            "structure": self.structure.to_dict(),
             "missing_cells": sum(column.missing for column in self.columns),
             "filled_cells": sum(column.filled for column in self.columns),
             "columns": [vars(column) for column in self.columns],

@@ -7,7 +7,9 @@ import numpy as np
 import pandas as pd
 
 from nanlearn.errors import InputError, column_named
+from nanlearn.structure.structure import Structure
 from nanlearn.table.arrays import Ints, Mask
+from nanlearn.table.learn import column_names
 from nanlearn.table.schema import level_text
 from nanlearn.table.sources.base import Source
 from nanlearn.table.vectors import as_vector
@@ -60,8 +62,17 @@ def make_subgroups(by: Any, source: Source) -> Subgroups:
     return Subgroups(None if column is None else str(column), levels, codes)
 
 
-def name_groups(groups: Any, source: Source, kept: Mask) -> Subgroups | None:
-    """The user's names for the groups of the `kept` rows, if they are few enough to list."""
+def name_groups(
+    groups: Any, structure: Structure | None, source: Source, kept: Mask
+) -> Subgroups | None:
+    """The user's names for the groups of the `kept` rows, if they are few enough to list.
+
+    Subjects that were discovered may be people, so only a declared column names its groups.
+    """
+    subject = structure.subject if structure else None
+    if groups is None and subject and subject.declared and subject.reading == "written":
+        codes, distinct = source.factorize(column_names(source).index(str(subject.column)))
+        groups = np.array([*distinct, None], dtype=object)[codes]
     if groups is None or pd.Series(as_vector(groups, "groups", len(kept))).nunique() > MOST_LEVELS:
         return None
     return make_subgroups(groups, source).take(kept)

@@ -17,15 +17,17 @@ from nanlearn.errors import listing, warn
 from nanlearn.evaluate.columns.importance import HeldOut
 from nanlearn.evaluate.columns.study import study_columns
 from nanlearn.evaluate.evaluation import Evaluation, evaluate
+from nanlearn.evaluate.known_keys import score_known_keys
 from nanlearn.evaluate.positive import check_threshold, choose_positive, decision_rule, find_class
 from nanlearn.evaluate.subgroups import make_subgroups, name_groups
 from nanlearn.pipeline.strings import make_pipeline
+from nanlearn.structure.intake import StructureSetting, take_in, take_in_cohort
+from nanlearn.structure.structure import Structure
 from nanlearn.table.folds import make_folds
-from nanlearn.table.rows import Rows
 from nanlearn.table.settings import reported_seed, whole
 from nanlearn.table.sources.opening import open_source
 from nanlearn.table.target import Target, labelled_rows, make_target, usable_rows
-from nanlearn.table.vectors import describe_rows
+from nanlearn.table.vectors import require_aligned
 
 Progress = Callable[[int, int], None]
 _COSTED_ROWS = 20_000
@@ -51,6 +53,7 @@ def train(
     pipeline: Any = "auto",
     *,
     groups: Any = None,
+    structure: StructureSetting = "auto",
     positive: Any = None,
     threshold: float | None = None,
     by: Any = None,
@@ -71,6 +74,8 @@ def train(
         A pipeline string, or an estimator.
     groups : array-like, optional
         Rows that share a value, such as one patient's visits, stay in one fold.
+    structure : "auto", Structure or None, default "auto"
+        The table's subjects, time and rules: discovered, declared in part, or not looked for.
     positive : label, optional
         The class that sensitivity is about. Of two classes, the default is the opposite of
         "no", "0" or the like, or else the rarer.
@@ -98,17 +103,22 @@ def train(
     model = seeded(_build(pipeline), seed, n_jobs)
     if categorical is not None:
         model.set_params(categorical=categorical)
+    if structure != "auto":
+        model.set_params(structure=structure)
     source = open_source(X)
-    groups = source.own_groups() if groups is None else groups
+    require_aligned(X, y=y, by=by)
     given = make_target(y, source.shape[0])
+    intake = take_in(
+        X, given, structure=model.structure, categorical=model.categorical, groups=groups
+    ).announce()
     labelled = usable_rows(given)
     target = given.take(labelled)
-    rows = describe_rows(Rows(len(given)), groups).take(labelled)
+    table = intake.table if labelled.all() else intake.table.take(labelled)
     positive_code = choose_positive(positive, target.classes, target.codes)
     check_threshold(threshold, positive_code, target.classes)
     threshold = None if threshold is None else float(threshold)
     subgroups = None if by is None else make_subgroups(by, source).take(labelled)
-    folds = make_folds(rows, target, n_folds, seed)
+    folds = make_folds(table.rows, target, n_folds, seed)
     _name_rare_classes(target, len(folds))
 
     refitted, cross_fits = folds, hasattr(model, "out_of_fold_proba")
@@ -116,9 +126,7 @@ def train(
         refitted = [] if not costs else folds[:1] if len(target) > _COSTED_ROWS else folds
     report = progress or (lambda done, total: None)
     report(0, 1 + len(refitted))
-    model.fit(X, given, groups=groups)
-    table = model.encode(X).table
-    table = (table if labelled.all() else table.take(labelled)).with_rows(rows)
+    model.fit(intake, given)
     if model.hole_model_ is None:
         model.hole_model_ = fit_hole_model(table, seed, n_jobs)
     proba = np.empty((len(table), target.n_classes))
@@ -133,6 +141,7 @@ def train(
         proba = model.out_of_fold_proba()
     column_study = study_columns(model, fitted, table, target, positive_code, seed)
     model.provenance_ = Provenance(positive=positive_code, threshold=threshold)
+    found, with_key = score_known_keys(model, intake, given, positive_code, n_folds, seed)
     report(1 + len(refitted), 1 + len(refitted))
     used = set(table.schema.names)
     return evaluate(
@@ -142,9 +151,11 @@ def train(
         positive_code,
         threshold,
         by=subgroups,
-        group_names=name_groups(groups, source, labelled),
+        group_names=name_groups(groups, found, source, labelled),
         splits=folds,
         model=model,
+        structure=found,
+        scores_with_key=with_key,
         pipeline=pipeline if isinstance(pipeline, str) else _name(model),
         unlabelled_rows=source.shape[0] - len(table),
         folds=len(folds),
@@ -166,6 +177,7 @@ def score(
     y: Any,
     *,
     groups: Any = None,
+    structure: StructureSetting = "auto",
     positive: Any = None,
     threshold: float | None = None,
     by: Any = None,
@@ -179,11 +191,15 @@ def score(
     columns' importances and their effects on risk are measured on these rows.
     `unmeasured` is as for `predict_proba`. The result's `shifts` lists the columns that have
     changed since training.
+    Rows are grouped as in training, unless `groups` or `structure` says otherwise.
     """
+    require_aligned(X, y=y, by=by)
     new_rows = NewRows(model, unmeasured)
     encoded = new_rows.encode(X)
-    table = encoded.described(groups).table
-    given = make_target(y, len(table))
+    given = make_target(y, len(encoded.table))
+    # A file from before structures were kept may still name its group.
+    fitted = model.structure_ or Structure(group=model.provenance_.group)
+    table, found = take_in_cohort(encoded, given, fitted, structure, groups)
     codes = np.array([*(find_class(label, model.classes_) for label in given.classes), -1])
     labelled, target = labelled_rows(table, Target(codes[given.codes], model.classes_))
     if positive is None and model.provenance_.positive is None and len(model.classes_) == 2:
@@ -197,8 +213,9 @@ def score(
         positive_code,
         threshold,
         by=None if by is None else make_subgroups(by, open_source(X)).take(given.codes >= 0),
-        group_names=name_groups(groups, open_source(X), given.codes >= 0),
+        group_names=name_groups(groups, found, open_source(X), given.codes >= 0),
         model=model,
+        structure=found,
         pipeline=_name(model),
         unlabelled_rows=len(table) - len(labelled),
         column_study=study_columns(model, cohort, labelled, target, positive_code),

@@ -15,7 +15,6 @@ from nanlearn.files.infer.kinds import Kinds
 from nanlearn.files.infer.rules import make_rules
 from nanlearn.files.infer.scan import Scan, find_decimal
 from nanlearn.files.request import Reading, Request
-from nanlearn.table.identifiers import names_a_person
 
 _FRAGMENTS = 100  # pandas is slow, and warns, when more columns than this lie apart.
 
@@ -32,8 +31,6 @@ class TableFile:
         Each column's kind: "numeric", "categorical", "date", "text" or "id".
     ignored : list of str
         The identifier, free-text and dropped columns, which models leave out.
-    group : str or None
-        An identifier that repeats, whose rows belong in one fold.
     notes : list of str
         A sentence for each guess, naming the option that overrides it.
     reading : dict
@@ -46,20 +43,12 @@ class TableFile:
     frame: pd.DataFrame
     kinds: dict[str, str]
     ignored: list[str]
-    group: str | None
     notes: list[str]
     reading: dict[str, Any]
     grid: CellGrid
     places: dict[str, int]
     columns: dict[str, TypedColumn]
     decimal: str
-
-
-def _find_group(frame: pd.DataFrame, identifiers: list[str]) -> str | None:
-    """The repeating identifier that most likely tells people apart."""
-    distinct = {name: frame[name].nunique() for name in identifiers}
-    repeating = [name for name in identifiers if 1 < distinct[name] < frame[name].count()]
-    return min(repeating, key=lambda name: (not names_a_person(name), distinct[name]), default=None)
 
 
 def _remember(scan: Scan, columns: dict[str, TypedColumn], date_order: str | None) -> Reading:
@@ -114,18 +103,15 @@ def interpret(grid: CellGrid, request: Request) -> TableFile:
         notes.append("Read the first row as the names of the samples (--no-header).")
     kinds = {name: column.kind for name, column in columns.items()}
     ignored = [n for n, kind in kinds.items() if kind in ("id", "text") or n in rules.dropped]
-    identifiers = [name for name in ignored if kinds[name] == "id"]
-    group = _find_group(frame, identifiers) if grid.whole else None
     frame.attrs["ignored_columns"] = list(ignored)
     if unmodelled := {name: kinds[name] for name in ignored if kinds[name] in ("id", "text")}:
         frame.attrs["kinds"] = unmodelled
-    if group is not None:
-        frame.attrs["group_column"] = group
+    if rules.declared:
+        frame.attrs["declared_kinds"] = rules.declared
     return TableFile(
         frame,
         kinds,
         ignored,
-        group,
         notes + scan.findings.notes(),
         vars(_remember(scan, columns, reader.dates.order)),
         grid,

@@ -7,6 +7,7 @@ from nanlearn.engines.trees.bins import HistogramBins
 from nanlearn.engines.trees.histogram import MOST_ROWS, Growth, TreeFilling, require_tree_chain
 from nanlearn.impute.base import Imputer
 from nanlearn.impute.base.width import refuse_wide
+from nanlearn.structure.intake import StructureSetting
 from nanlearn.table.arrays import Floats
 from nanlearn.table.sampling import sample_table
 from nanlearn.table.settings import whole
@@ -32,6 +33,8 @@ class CARTImputer(Imputer):
         The fewest rows in a leaf.
     categorical : list of names or positions, optional
         Columns of numbers that are category codes.
+    structure : "auto", Structure or None, default None
+        The table's subjects, time and rules: discovered, declared in part, or not looked for.
 
     Attributes
     ----------
@@ -42,11 +45,17 @@ class CARTImputer(Imputer):
     _rules = {"n_sweeps": whole(1), "min_samples_leaf": whole(1)}
 
     def __init__(
-        self, *, n_sweeps: int = 5, min_samples_leaf: int = 5, categorical: Any = None
+        self,
+        *,
+        n_sweeps: int = 5,
+        min_samples_leaf: int = 5,
+        categorical: Any = None,
+        structure: StructureSetting = None,
     ) -> None:
         self.n_sweeps = n_sweeps
         self.min_samples_leaf = min_samples_leaf
         self.categorical = categorical
+        self.structure = structure
 
     def _filling(self, values: Floats) -> TreeFilling:
         n_levels = self.schema_.n_levels[self.varying_]

@@ -14,6 +14,7 @@ from nanlearn.impute.base import Imputer
 from nanlearn.impute.base.width import refuse_wide
 from nanlearn.impute.em import stabilising_rows
 from nanlearn.impute.forest import MOST_COLUMNS, MOST_NODES, ForestFilling
+from nanlearn.structure.intake import StructureSetting
 from nanlearn.table.arrays import Floats, Ints
 from nanlearn.table.design import Design
 from nanlearn.table.part import require_array
@@ -47,6 +48,8 @@ class ClustProImputer(Imputer):
         Keep fills inside each column's observed range.
     categorical : list of names or positions, optional
         Columns of numbers that are category codes.
+    structure : "auto", Structure or None, default None
+        The table's subjects, time and rules: discovered, declared in part, or not looked for.
     random_state : int, optional
         Seed of the rows' order and of the trees.
     n_jobs : int, optional
@@ -76,6 +79,7 @@ class ClustProImputer(Imputer):
         max_sweeps: int = 10,
         clip: bool = True,
         categorical: Any = None,
+        structure: StructureSetting = None,
         random_state: Any = None,
         n_jobs: int | None = None,
     ) -> None:
@@ -85,6 +89,7 @@ class ClustProImputer(Imputer):
         self.max_sweeps = max_sweeps
         self.clip = clip
         self.categorical = categorical
+        self.structure = structure
         self.random_state = random_state
         self.n_jobs = n_jobs
 

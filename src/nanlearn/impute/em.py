@@ -7,6 +7,7 @@ import numpy as np
 from nanlearn.engines.gaussian.em import Gaussians, fit_gaussian
 from nanlearn.impute.base import NumericImputer
 from nanlearn.impute.base.width import refuse_wide
+from nanlearn.structure.intake import StructureSetting
 from nanlearn.table.arrays import Floats
 from nanlearn.table.sampling import covering_rows
 from nanlearn.table.settings import NONE, number, whole
@@ -45,6 +46,8 @@ class EMImputer(NumericImputer):
         Keep fills inside each column's observed range.
     categorical : list of names or positions, optional
         Columns of numbers that are category codes.
+    structure : "auto", Structure or None, default None
+        The table's subjects, time and rules: discovered, declared in part, or not looked for.
     n_jobs : int, optional
         Threads; all cores by default.
 
@@ -72,6 +75,7 @@ class EMImputer(NumericImputer):
         max_iter: int = 100,
         clip: bool = True,
         categorical: Any = None,
+        structure: StructureSetting = None,
         n_jobs: int | None = None,
     ) -> None:
         self.prior_rows = prior_rows
@@ -80,6 +84,7 @@ class EMImputer(NumericImputer):
         self.max_iter = max_iter
         self.clip = clip
         self.categorical = categorical
+        self.structure = structure
         self.n_jobs = n_jobs
 
     @property

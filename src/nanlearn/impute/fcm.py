@@ -11,6 +11,7 @@ from nanlearn.errors import require
 from nanlearn.impute.base import NumericImputer
 from nanlearn.masking.mask import hide_for_tuning
 from nanlearn.runtime.threads import thread_map
+from nanlearn.structure.intake import StructureSetting
 from nanlearn.table.arrays import Floats
 from nanlearn.table.part import require_array
 from nanlearn.table.sampling import sample_positions
@@ -46,6 +47,8 @@ class FCMImputer(NumericImputer):
         Keep fills inside the observed range.
     categorical : list of names or positions, optional
         Columns of numbers that are category codes.
+    structure : "auto", Structure or None, default None
+        The table's subjects, time and rules: discovered, declared in part, or not looked for.
     random_state : int, optional
         Seed for the first centres and the hidden cells.
     n_jobs : int, optional
@@ -78,6 +81,7 @@ class FCMImputer(NumericImputer):
         scale: bool = True,
         clip: bool = True,
         categorical: Any = None,
+        structure: StructureSetting = None,
         random_state: Any = None,
         n_jobs: int | None = None,
     ) -> None:
@@ -88,6 +92,7 @@ class FCMImputer(NumericImputer):
         self.scale = scale
         self.clip = clip
         self.categorical = categorical
+        self.structure = structure
         self.random_state = random_state
         self.n_jobs = n_jobs
 

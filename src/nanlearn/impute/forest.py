@@ -10,6 +10,7 @@ from nanlearn.engines.trees.bins import HistogramBins
 from nanlearn.engines.trees.histogram import MOST_ROWS, Growth, TreeFilling, require_tree_chain
 from nanlearn.impute.base import Imputer
 from nanlearn.impute.base.width import refuse_wide
+from nanlearn.structure.intake import StructureSetting
 from nanlearn.table.arrays import Floats, Ints
 from nanlearn.table.sampling import sample_table
 from nanlearn.table.settings import NONE, draw_seed, whole
@@ -82,6 +83,8 @@ class ForestImputer(Imputer):
         Columns tried at each split; by default the square root of their number.
     categorical : list of names or positions, optional
         Columns of numbers that are category codes.
+    structure : "auto", Structure or None, default None
+        The table's subjects, time and rules: discovered, declared in part, or not looked for.
     random_state : int, optional
         Seed of the trees.
     n_jobs : int, optional
@@ -102,6 +105,7 @@ class ForestImputer(Imputer):
         max_sweeps: int = 4,
         max_features: int | None = None,
         categorical: Any = None,
+        structure: StructureSetting = None,
         random_state: Any = None,
         n_jobs: int | None = None,
     ) -> None:
@@ -109,6 +113,7 @@ class ForestImputer(Imputer):
         self.max_sweeps = max_sweeps
         self.max_features = max_features
         self.categorical = categorical
+        self.structure = structure
         self.random_state = random_state
         self.n_jobs = n_jobs
 

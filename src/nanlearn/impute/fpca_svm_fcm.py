@@ -12,6 +12,7 @@ from nanlearn.errors import warn
 from nanlearn.impute.fcm import CLUSTER_COUNTS, FUZZINESS, FCMImputer
 from nanlearn.select.base import Selector
 from nanlearn.select.fuzzy_pca.selector import FuzzyPCASelector
+from nanlearn.structure.intake import StructureSetting
 from nanlearn.table.arrays import Floats, Ints
 from nanlearn.table.encode import Encoded
 from nanlearn.table.part import require_array
@@ -39,7 +40,7 @@ class FuzzySelectImputer(FCMImputer):
         One of nanlearn's selectors, to use in place of `selection`.
     drop_unselected : bool, default=False
         Return only the chosen columns, as the paper does.
-    n_clusters, fuzziness, max_iter, tol, scale, clip, categorical
+    n_clusters, fuzziness, max_iter, tol, scale, clip, categorical, structure
         As in `FCMImputer`.
     random_state : int, optional
         Seed for the selection and the clusters.
@@ -74,6 +75,7 @@ class FuzzySelectImputer(FCMImputer):
         scale: bool = True,
         clip: bool = True,
         categorical: Any = None,
+        structure: StructureSetting = None,
         random_state: Any = None,
         n_jobs: int | None = None,
     ) -> None:
@@ -85,6 +87,7 @@ class FuzzySelectImputer(FCMImputer):
             scale=scale,
             clip=clip,
             categorical=categorical,
+            structure=structure,
             random_state=random_state,
             n_jobs=n_jobs,
         )

@@ -8,6 +8,7 @@ from nanlearn.engines.cluster.kmeans import k_means, nearest_centres
 from nanlearn.engines.neighbours.donors import MAX_DONORS, Donors
 from nanlearn.impute.base.clustered import ClusteredImputer
 from nanlearn.impute.knn import learn_donors
+from nanlearn.structure.intake import StructureSetting
 from nanlearn.table.arrays import Floats, Ints
 from nanlearn.table.design import Design
 from nanlearn.table.part import require_array
@@ -34,6 +35,8 @@ class KMeansKNNImputer(ClusteredImputer):
         Keep fills inside the observed range, which a mean of donors never leaves.
     categorical : list of names or positions, optional
         Columns of numbers that are category codes.
+    structure : "auto", Structure or None, default None
+        The table's subjects, time and rules: discovered, declared in part, or not looked for.
     random_state : int, optional
         Seed for the first centres.
     n_jobs : int, optional
@@ -57,6 +60,7 @@ class KMeansKNNImputer(ClusteredImputer):
         max_donors: int | None = MAX_DONORS,
         clip: bool = True,
         categorical: Any = None,
+        structure: StructureSetting = None,
         random_state: Any = None,
         n_jobs: int | None = None,
     ) -> None:
@@ -65,6 +69,7 @@ class KMeansKNNImputer(ClusteredImputer):
         self.max_donors = max_donors
         self.clip = clip
         self.categorical = categorical
+        self.structure = structure
         self.random_state = random_state
         self.n_jobs = n_jobs
 

@@ -14,6 +14,7 @@ from nanlearn.engines.neighbours.donors import (
 )
 from nanlearn.engines.quantiles import SortedColumns
 from nanlearn.impute.base import Imputer
+from nanlearn.structure.intake import StructureSetting
 from nanlearn.table.arrays import Floats
 from nanlearn.table.sampling import sample_positions
 from nanlearn.table.settings import NONE, one_of, whole
@@ -62,6 +63,8 @@ class KNNImputer(Imputer):
         Keep fills inside the observed range, which a mean of donors never leaves.
     categorical : list of names or positions, optional
         Columns of numbers that are category codes.
+    structure : "auto", Structure or None, default None
+        The table's subjects, time and rules: discovered, declared in part, or not looked for.
     n_jobs : int, optional
         Threads. All cores by default.
 
@@ -86,6 +89,7 @@ class KNNImputer(Imputer):
         max_donors: int | None = MAX_DONORS,
         clip: bool = True,
         categorical: Any = None,
+        structure: StructureSetting = None,
         n_jobs: int | None = None,
     ) -> None:
         self.n_neighbors = n_neighbors
@@ -94,6 +98,7 @@ class KNNImputer(Imputer):
         self.max_donors = max_donors
         self.clip = clip
         self.categorical = categorical
+        self.structure = structure
         self.n_jobs = n_jobs
 
     def _fit(self, table: Table, target: Target | None) -> None:

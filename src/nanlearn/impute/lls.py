@@ -13,6 +13,7 @@ from nanlearn.engines.linear.least_squares import (
 from nanlearn.engines.linear.low_rank import split_holes
 from nanlearn.impute.base import NumericImputer
 from nanlearn.runtime.threads import blocks, thread_map
+from nanlearn.structure.intake import StructureSetting
 from nanlearn.table.arrays import Floats, Ints
 from nanlearn.table.part import require_array
 from nanlearn.table.settings import number, whole
@@ -57,6 +58,8 @@ class LLSImputer(NumericImputer):
         Keep fills inside the observed range.
     categorical : list of names or positions, optional
         Columns of numbers that are category codes.
+    structure : "auto", Structure or None, default None
+        The table's subjects, time and rules: discovered, declared in part, or not looked for.
 
     Attributes
     ----------
@@ -79,6 +82,7 @@ class LLSImputer(NumericImputer):
         scale: bool = True,
         clip: bool = True,
         categorical: Any = None,
+        structure: StructureSetting = None,
     ) -> None:
         self.n_neighbors = n_neighbors
         self.max_iter = max_iter
@@ -87,6 +91,7 @@ class LLSImputer(NumericImputer):
         self.scale = scale
         self.clip = clip
         self.categorical = categorical
+        self.structure = structure
 
     def _fit_numbers(self, design: Floats) -> Floats:
         self.limits_ = np.array([np.fmin.reduce(design), np.fmax.reduce(design)])

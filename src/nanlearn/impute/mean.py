@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from nanlearn.impute.base import Imputer
+from nanlearn.structure.intake import StructureSetting
 from nanlearn.table.arrays import Floats
 from nanlearn.table.table import Table
 from nanlearn.table.target import Target
@@ -17,6 +18,8 @@ class MeanModeImputer(Imputer):
     ----------
     categorical : list of names or positions, optional
         Columns of numbers that are category codes.
+    structure : "auto", Structure or None, default None
+        The table's subjects, time and rules: discovered, declared in part, or not looked for.
 
     Attributes
     ----------
@@ -24,8 +27,9 @@ class MeanModeImputer(Imputer):
         Each column's mean, or the code of its mode.
     """
 
-    def __init__(self, *, categorical: Any = None) -> None:
+    def __init__(self, *, categorical: Any = None, structure: StructureSetting = None) -> None:
         self.categorical = categorical
+        self.structure = structure
 
     def _fit(self, table: Table, target: Target | None) -> None:
         """The base has learned the means and modes."""

@@ -10,6 +10,7 @@ from nanlearn.engines.linear.gram import GramFilling, Regressors, start_matrix
 from nanlearn.errors import require
 from nanlearn.impute.base import Imputer
 from nanlearn.runtime.threads import blocks, thread_map
+from nanlearn.structure.intake import StructureSetting
 from nanlearn.table.arrays import Floats, Ints
 from nanlearn.table.design import Design
 from nanlearn.table.part import require_array
@@ -108,6 +109,8 @@ class MICEImputer(Imputer):
         Keep fills inside the observed range.
     categorical : list of names or positions, optional
         Columns of numbers that are category codes.
+    structure : "auto", Structure or None, default None
+        The table's subjects, time and rules: discovered, declared in part, or not looked for.
     n_jobs : int, optional
         Threads for filling new rows. All cores by default.
 
@@ -139,6 +142,7 @@ class MICEImputer(Imputer):
         max_predictors: int | str = "auto",
         clip: bool = True,
         categorical: Any = None,
+        structure: StructureSetting = None,
         n_jobs: int | None = None,
     ) -> None:
         self.max_iter = max_iter
@@ -148,6 +152,7 @@ class MICEImputer(Imputer):
         self.max_predictors = max_predictors
         self.clip = clip
         self.categorical = categorical
+        self.structure = structure
         self.n_jobs = n_jobs
 
     def _fit(self, table: Table, target: Target | None) -> Floats | None:

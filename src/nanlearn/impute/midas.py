@@ -11,6 +11,7 @@ from nanlearn.errors import require
 from nanlearn.impute.base import NumericImputer
 from nanlearn.runtime.pools import one_blas_thread
 from nanlearn.runtime.threads import blocks
+from nanlearn.structure.intake import StructureSetting
 from nanlearn.table.arrays import Floats, Ints
 from nanlearn.table.part import require_array
 from nanlearn.table.settings import Rule, draw_seed, number, one_of, whole
@@ -52,6 +53,8 @@ class MIDASImputer(NumericImputer):
         Keep fills inside the observed range.
     categorical : list of names or positions, optional
         Columns of numbers that are category codes.
+    structure : "auto", Structure or None, default None
+        The table's subjects, time and rules: discovered, declared in part, or not looked for.
 
     Attributes
     ----------
@@ -84,6 +87,7 @@ class MIDASImputer(NumericImputer):
         scale: bool = True,
         clip: bool = True,
         categorical: Any = None,
+        structure: StructureSetting = None,
     ) -> None:
         self.layers = layers
         self.epochs = epochs
@@ -96,6 +100,7 @@ class MIDASImputer(NumericImputer):
         self.scale = scale
         self.clip = clip
         self.categorical = categorical
+        self.structure = structure
 
     def _fit_numbers(self, design: Floats) -> None:
         rng = np.random.default_rng(draw_seed(self.random_state))

@@ -16,6 +16,7 @@ from nanlearn.engines.gaussian.mixture_average import MixtureAverage, Recipe
 from nanlearn.engines.gaussian.warp import Warp, half_normal
 from nanlearn.impute.base import Imputer
 from nanlearn.runtime.threads import blocks, thread_map
+from nanlearn.structure.intake import StructureSetting
 from nanlearn.table.arrays import Floats
 from nanlearn.table.design import Design
 from nanlearn.table.settings import draw_seed, whole
@@ -43,6 +44,8 @@ class MixtureImputer(Imputer):
         Keep fills inside each column's observed range.
     categorical : list of names or positions, optional
         Columns of numbers that are category codes.
+    structure : "auto", Structure or None, default None
+        The table's subjects, time and rules: discovered, declared in part, or not looked for.
     random_state : int, optional
         Seed of the components' starting places.
     n_jobs : int, optional
@@ -63,6 +66,7 @@ class MixtureImputer(Imputer):
         n_iter: int = 8,
         clip: bool = True,
         categorical: Any = None,
+        structure: StructureSetting = None,
         random_state: Any = None,
         n_jobs: int | None = None,
     ) -> None:
@@ -70,6 +74,7 @@ class MixtureImputer(Imputer):
         self.n_iter = n_iter
         self.clip = clip
         self.categorical = categorical
+        self.structure = structure
         self.random_state = random_state
         self.n_jobs = n_jobs
 

@@ -11,6 +11,7 @@ from nanlearn.engines.linear.low_rank import leading_directions, split_holes
 from nanlearn.impute.base.low_rank import LowRankImputer
 from nanlearn.runtime.pools import one_blas_thread
 from nanlearn.runtime.threads import blocks
+from nanlearn.structure.intake import StructureSetting
 from nanlearn.table.arrays import Floats, Ints
 from nanlearn.table.part import require_array
 from nanlearn.table.settings import draw_seed, number
@@ -64,6 +65,8 @@ class NLPCAImputer(LowRankImputer):
         Keep fills inside the observed range.
     categorical : list of names or positions, optional
         Columns of numbers that are category codes.
+    structure : "auto", Structure or None, default None
+        The table's subjects, time and rules: discovered, declared in part, or not looked for.
 
     Attributes
     ----------
@@ -88,6 +91,7 @@ class NLPCAImputer(LowRankImputer):
         scale: bool = True,
         clip: bool = True,
         categorical: Any = None,
+        structure: StructureSetting = None,
     ) -> None:
         self.n_components = n_components
         self.weight_decay = weight_decay
@@ -97,6 +101,7 @@ class NLPCAImputer(LowRankImputer):
         self.scale = scale
         self.clip = clip
         self.categorical = categorical
+        self.structure = structure
 
     def _fit_rank(self, design: Floats, rank: int) -> None:
         rng = np.random.default_rng(draw_seed(self.random_state))

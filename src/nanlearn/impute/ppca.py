@@ -7,6 +7,7 @@ import numpy as np
 from nanlearn.engines.linear.least_squares import masked_ridge
 from nanlearn.engines.linear.low_rank import leading_directions, split_holes
 from nanlearn.impute.base.low_rank import LowRankImputer
+from nanlearn.structure.intake import StructureSetting
 from nanlearn.table.arrays import Floats, Ints
 from nanlearn.table.part import require_array
 
@@ -31,6 +32,8 @@ class PPCAImputer(LowRankImputer):
         Keep fills inside the observed range.
     categorical : list of names or positions, optional
         Columns of numbers that are category codes.
+    structure : "auto", Structure or None, default None
+        The table's subjects, time and rules: discovered, declared in part, or not looked for.
 
     Attributes
     ----------
@@ -48,6 +51,7 @@ class PPCAImputer(LowRankImputer):
         scale: bool = True,
         clip: bool = True,
         categorical: Any = None,
+        structure: StructureSetting = None,
     ) -> None:
         self.n_components = n_components
         self.max_iter = max_iter
@@ -55,6 +59,7 @@ class PPCAImputer(LowRankImputer):
         self.scale = scale
         self.clip = clip
         self.categorical = categorical
+        self.structure = structure
 
     def _fit_rank(self, design: Floats, rank: int) -> Floats:
         observed, identity = split_holes(design), np.eye(rank)

@@ -11,6 +11,7 @@ from nanlearn.engines.neighbours.donors import MAX_DONORS, Donors
 from nanlearn.engines.network.autoencoder import codes_of, train_encoder
 from nanlearn.impute.base.clustered import ClusteredImputer
 from nanlearn.impute.knn import learn_donors
+from nanlearn.structure.intake import StructureSetting
 from nanlearn.table.arrays import Floats, Ints
 from nanlearn.table.design import Design
 from nanlearn.table.part import require_array
@@ -53,6 +54,8 @@ class SAICIImputer(ClusteredImputer):
         Keep fills inside the observed range, which a mean of donors never leaves.
     categorical : list of names or positions, optional
         Columns of numbers that are category codes.
+    structure : "auto", Structure or None, default None
+        The table's subjects, time and rules: discovered, declared in part, or not looked for.
     random_state : int, optional
         Seed for the autoencoder and the order of clustering.
     n_jobs : int, optional
@@ -86,6 +89,7 @@ class SAICIImputer(ClusteredImputer):
         max_donors: int | None = MAX_DONORS,
         clip: bool = True,
         categorical: Any = None,
+        structure: StructureSetting = None,
         random_state: Any = None,
         n_jobs: int | None = None,
     ) -> None:
@@ -97,6 +101,7 @@ class SAICIImputer(ClusteredImputer):
         self.max_donors = max_donors
         self.clip = clip
         self.categorical = categorical
+        self.structure = structure
         self.random_state = random_state
         self.n_jobs = n_jobs
 

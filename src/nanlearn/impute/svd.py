@@ -8,6 +8,7 @@ from nanlearn.engines.linear.least_squares import masked_ridge
 from nanlearn.engines.linear.low_rank import leading_directions, split_holes
 from nanlearn.impute.base.low_rank import LowRankImputer
 from nanlearn.runtime.threads import blocks
+from nanlearn.structure.intake import StructureSetting
 from nanlearn.table.arrays import Floats, Ints
 from nanlearn.table.part import require_array
 
@@ -46,6 +47,8 @@ class SVDImputer(LowRankImputer):
         Keep fills inside the observed range.
     categorical : list of names or positions, optional
         Columns of numbers that are category codes.
+    structure : "auto", Structure or None, default None
+        The table's subjects, time and rules: discovered, declared in part, or not looked for.
 
     Attributes
     ----------
@@ -65,6 +68,7 @@ class SVDImputer(LowRankImputer):
         scale: bool = True,
         clip: bool = True,
         categorical: Any = None,
+        structure: StructureSetting = None,
     ) -> None:
         self.n_components = n_components
         self.max_iter = max_iter
@@ -72,6 +76,7 @@ class SVDImputer(LowRankImputer):
         self.scale = scale
         self.clip = clip
         self.categorical = categorical
+        self.structure = structure
 
     def _fit_rank(self, design: Floats, rank: int) -> Floats:
         observed = split_holes(design)

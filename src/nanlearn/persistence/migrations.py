@@ -37,6 +37,10 @@ MIGRATIONS: dict[int, list[Step]] = {
         *(Drop("attributes", "*", name) for name in _PROVENANCE_IN_FORMAT_1.values()),
         Add("parameters", "impute/mice", "n_jobs", None),
         Add("attributes", "classify/* pipeline/*", "profile_", None),
+        Add("attributes", "*", "structure_", None),
+        Add("parameters", "classify/* select/* pipeline/*", "structure", "auto"),
+        Add("parameters", "impute/auto impute/multiple", "structure", "auto"),
+        Add("parameters", "impute/*", "structure", None),
     ],
 }
 FORMAT_VERSION = max(MIGRATIONS)

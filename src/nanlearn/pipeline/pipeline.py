@@ -16,6 +16,8 @@ from nanlearn.errors import InputError, require
 from nanlearn.impute.base import Imputer
 from nanlearn.impute.mean import MeanModeImputer
 from nanlearn.resample.base import Resampler
+from nanlearn.structure.intake import StructureSetting
+from nanlearn.structure.structure import Structure
 from nanlearn.table.arrays import Floats
 from nanlearn.table.settings import FLAG
 from nanlearn.table.table import Table
@@ -59,6 +61,8 @@ class Pipeline(Classifier):
         they reach it, as in Huang's study. It is still applied to all rows.
     categorical : list of names or positions, optional
         Columns of numbers that are category codes.
+    structure : "auto", Structure or None, default "auto"
+        The table's subjects, time and rules: discovered, declared in part, or not looked for.
 
     Attributes
     ----------
@@ -67,11 +71,17 @@ class Pipeline(Classifier):
     """
 
     def __init__(
-        self, steps: list[tuple[str, Any]], *, complete_rows: bool = False, categorical: Any = None
+        self,
+        steps: list[tuple[str, Any]],
+        *,
+        complete_rows: bool = False,
+        categorical: Any = None,
+        structure: StructureSetting = "auto",
     ) -> None:
         self.steps = steps
         self.complete_rows = complete_rows
         self.categorical = categorical
+        self.structure = structure
 
     def check_settings(self) -> None:
         FLAG.check(self.complete_rows, "complete_rows")
@@ -88,6 +98,8 @@ class Pipeline(Classifier):
                 step.check_settings()
                 if step.categorical is not None:
                     raise InputError(f"Set categorical on the pipeline, not on its step {name!r}.")
+                if isinstance(step.structure, Structure):
+                    raise InputError(f"Set structure on the pipeline, not on its step {name!r}.")
 
     def _fit(self, table: Table, target: Target) -> None:
         *steps, (last_name, last) = [(name, clone(step)) for name, step in self.steps]

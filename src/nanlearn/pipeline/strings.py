@@ -8,6 +8,7 @@ from nanlearn import registry
 from nanlearn.base.estimator import seeded
 from nanlearn.errors import InputError, nearest
 from nanlearn.pipeline.pipeline import Pipeline
+from nanlearn.structure.intake import StructureSetting
 
 _WORDS = {"None": None, "none": None, "True": True, "False": False}
 
@@ -61,6 +62,7 @@ def make_pipeline(
     *,
     complete_rows: bool = False,
     categorical: Any = None,
+    structure: StructureSetting = "auto",
     random_state: Any = None,
     n_jobs: int | None = None,
 ) -> Pipeline:
@@ -83,6 +85,9 @@ def make_pipeline(
     counts = Counter(names)
     labels = [name if counts[name] == 1 else f"{name}-{k}" for k, name in enumerate(names, 1)]
     pipeline = Pipeline(
-        list(zip(labels, steps, strict=True)), complete_rows=complete_rows, categorical=categorical
+        list(zip(labels, steps, strict=True)),
+        complete_rows=complete_rows,
+        categorical=categorical,
+        structure=structure,
     )
     return seeded(pipeline, random_state, n_jobs)

@@ -42,7 +42,7 @@ class Resampler(TableEstimator):
 
     def fit_resample(self, X: Any, y: Any) -> tuple[Any, Any]:
         """The new training rows and their labels, of the kinds that came in."""
-        encoded = self._learn_columns(X)
+        encoded = self._learn_columns(X, y)
         target = make_target(y, len(encoded.table))
         origins, values = self._resample(encoded.table, target)
         rows = encoded.resampled(origins, values)

@@ -23,7 +23,7 @@ class Selector(TableTransformer):
 
     def fit(self, X: Any, y: Any, *, groups: Any = None) -> Self:
         """Choose columns from the rows that have a label."""
-        encoded = self._learn_columns(X, drop_identifiers=True).described(groups)
+        encoded = self._learn_columns(X, y, groups)
         chosen = self._select(*labelled_rows(encoded.table, y))
         self.selected_ = np.sort(chosen).astype(np.int64)
         return self

@@ -1,7 +1,8 @@
 """Encoding any input with a schema, and putting results back into the input's own kind."""
 
 import datetime
-from dataclasses import dataclass, field, replace
+from collections.abc import Collection
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
@@ -17,7 +18,6 @@ from nanlearn.table.schema import Schema
 from nanlearn.table.sources.base import DAY, EPOCH, NUMBER_TYPES, Source, cache_rows
 from nanlearn.table.sources.opening import open_source
 from nanlearn.table.table import Table
-from nanlearn.table.vectors import describe_rows
 
 # Up to this many cells, a loop over a frame's cells beats a call for each column.
 _FEW_CELLS = 2_000
@@ -36,13 +36,6 @@ class Encoded:
     source: Source | None = None
     positions: list[int] = field(default_factory=list)
     unread: dict[int, Mask] = field(default_factory=dict)
-
-    def described(self, groups: Any = None, sample_weight: Any = None) -> "Encoded":
-        """With the weights and groups that the user gave, or the groups that the input names."""
-        if groups is None and self.source is not None:
-            groups = self.source.own_groups()
-        rows = describe_rows(self.table.rows, groups, sample_weight)
-        return replace(self, table=self.table.with_rows(rows))
 
     def holes(self) -> Mask:
         """The cells that are really missing."""
@@ -108,10 +101,10 @@ class Encoder(Part, name="encoder"):
 
     @classmethod
     def learn(
-        cls, source: Source, categorical: Any = None, drop_identifiers: bool = False
+        cls, source: Source, categorical: Any = None, left_out: Collection[int] = ()
     ) -> "Encoder":
-        """Learn the kinds and levels of training data."""
-        schema, positions = learn_schema(source, categorical, drop_identifiers)
+        """Learn the kinds and levels of training data, but for the columns at `left_out`."""
+        schema, positions = learn_schema(source, categorical, left_out)
         return cls(schema, np.array(positions), source.shape[1], source.names is not None)
 
     def check(self) -> None:
@@ -240,11 +233,9 @@ def _days(cell: Any) -> float:
     return float((np.array(moment, "datetime64[us]") - EPOCH) / DAY)
 
 
-def encode(
-    data: Any, categorical: Any = None, *, drop_identifiers: bool = False, finite: bool = True
-) -> Encoded:
+def encode(data: Any, categorical: Any = None, *, finite: bool = True) -> Encoded:
     """Encode any input by its own schema."""
     if isinstance(data, Table):
         return Encoded(data)
     source = open_source(data)
-    return Encoder.learn(source, categorical, drop_identifiers).encode(source, finite=finite)
+    return Encoder.learn(source, categorical).encode(source, finite=finite)

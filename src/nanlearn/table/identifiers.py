@@ -22,19 +22,36 @@ _RECORD_NAME = re.compile(
     rf".* (?:id|identifier|uuid|guid)|id [a-z].*|(?:.* )?(?:{_RECORD}) ?(?:{_NUMBER})"
     r"|uuid|guid|[fiu]id|barcode|accession"
 )
+_CONTACT_NAME = re.compile(
+    r"(?:(?:first|last|full|given|family|middle|user) ?|sur|fore)?name|e ?mail(?: address)?"
+    r"|(?:tele)?phone(?: (?:no|number))?|ssn"
+)
+_KEY_NAME = re.compile(r"(?:.* )?(?:id|no|nr|nbr|num|number|code|key)")
+# Every name that the patterns above accept has one of these ends, or starts with "id".
+_NAME_ENDS = tuple(
+    f"{_PERSON}|{_NUMBER}|nbr|mrn|seqn|identifier|accession|mail|address|phone|ssn".split("|")
+)
 _COUNTER_NAME = re.compile(r"|unnamed 0|index|idx|row|no|nr|obs|case|record|sample|name")
 _TIME_NAME = re.compile(r"(?:.* )?(?:age|year|month|week|day|hour|time|dose)s?(?: .*)?")
+_QUANTITY_NAME = re.compile(r"(?:.* )?(?:date|score|count|total|weight|height|price)s?(?: .*)?")
+_ADDRESS = re.compile(r"[^@\s]+@[^@\s]+\.[^@\s]+")
+ISO_DATE = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}(?:[T ][0-9:.]+(?:Z|[-+][0-9:]+)?)?")
+_FRACTION = re.compile(r"[-+]?[0-9]*\.[0-9]+")
 _HASH = re.compile(r"[0-9a-fA-F-]{12,}")
-_SERIAL_CODE = re.compile(r"([^\W\d_]+[-_ ]?)[0-9]+")
+_SERIAL_CODE = re.compile(r"([^\W\d_]+[-_ ]?)([0-9]+)")
+_DIGIT = re.compile(r"[0-9]")
+_TOPIC_NAME = re.compile(r"(?:.* )?(?:subject|animal)(?: (?:name|code))?")
 _DATE_NAME = re.compile(r"(?:.* )?(?:date|dob|timestamp|datum|fecha)(?: .*)?")
 
 _MANY = 20  # Fewer distinct values than this could be the levels of a category.
-_MANY_UNIQUE = 30  # Fewer words than this could be a category that happens not to repeat.
+_FEW = 5  # Fewer than this are a category, whatever their name.
+_GAPLESS = 0.9  # Row numbers keep this share of their range when a few rows are deleted.
+_TOO_MANY_TO_MEASURE = 200  # So many measurements cannot crowd a range without a tie.
 _PHRASE_SPACES = 3  # A name or a label seldom has four words.
 SAMPLE_WORDS = 1_000  # Enough of a column's distinct words to show their form.
 
 
-def _words(name: str) -> str:
+def name_words(name: str) -> str:
     """A column's name as lower-case words: `PatientID` is `patient id`."""
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name[:200])
     return " ".join(re.findall(r"[^\W_]+", spaced.replace("#", " no"))).lower()
@@ -42,30 +59,57 @@ def _words(name: str) -> str:
 
 def names_a_person(name: str) -> bool:
     """Whether a column's name says that it tells people apart."""
-    words = _words(name)
-    return bool(_PERSON_NAME.fullmatch(words) or _BARE_PERSON.fullmatch(words))
+    words = name_words(name)
+    return any(pattern.fullmatch(words) for pattern in (_PERSON_NAME, _BARE_PERSON, _CONTACT_NAME))
+
+
+def names_an_identifier(name: str) -> bool:
+    """Whether a column's name says that it tells people or records apart."""
+    words = name_words(name)
+    patterns = _PERSON_NAME, _BARE_PERSON, _RECORD_NAME, _CONTACT_NAME
+    return any(pattern.fullmatch(words) for pattern in patterns)
+
+
+def names_a_key(name: str) -> bool:
+    """Whether a column is named as the number or code of something: `Trial No`."""
+    return _KEY_NAME.fullmatch(name_words(name)) is not None
+
+
+def hints_at_identifier(name: str) -> bool:
+    """Whether a name is an identifier's or a key's. It is quick for the names of most genes."""
+    folded = name.lower().rstrip(" ._-:)")
+    if not (folded.endswith((*_NAME_ENDS, "#")) or folded.lstrip(" ._").startswith("id")):
+        return False
+    return names_an_identifier(name) or names_a_key(name)
+
+
+def names_a_quantity(name: str) -> bool:
+    """Whether a column's name says that it measures something, however its values look."""
+    return names_a_time(name) or _QUANTITY_NAME.fullmatch(name_words(name)) is not None
 
 
 def names_a_date(name: str) -> bool:
     """Whether a column's name says that it holds dates."""
-    return _DATE_NAME.fullmatch(_words(name)) is not None
+    return _DATE_NAME.fullmatch(name_words(name)) is not None
 
 
 def names_a_time(name: str) -> bool:
     """Whether a column's name says that it holds an age, a duration or the like."""
-    return _TIME_NAME.fullmatch(_words(name)) is not None
+    return _TIME_NAME.fullmatch(name_words(name)) is not None
 
 
 def named_identifier(name: str, distinct: int, filled: int) -> bool:
     """Whether a column is named as an identifier and has enough distinct values to be one."""
-    words, unique = _words(name), distinct == filled
+    words, unique = name_words(name), distinct == filled
     if _PERSON_NAME.fullmatch(words):
-        return unique or distinct >= 3
+        return unique or distinct >= _FEW or 2 * distinct >= filled
     # `pt` alone is also the prothrombin time.
     if _BARE_PERSON.fullmatch(words) and words != "pt":
-        return unique or distinct >= 5
+        return unique or distinct >= _FEW
     if _RECORD_NAME.fullmatch(words):
         return distinct > _MANY or 2 * distinct > filled
+    if _CONTACT_NAME.fullmatch(words) and distinct >= _MANY:
+        return True
     return unique and _COUNTER_NAME.fullmatch(words) is not None
 
 
@@ -80,17 +124,14 @@ def numbers_identify(name: str, numbers: Floats) -> bool:
     distinct = len(np.unique(present))
     if named_identifier(name, distinct, filled):
         return True
-    if not crowded or distinct < filled or _TIME_NAME.fullmatch(_words(name)):
+    if not crowded or distinct < filled or names_a_quantity(name):
         return False
     rising, gapless = bool((np.diff(present) > 0).all()), high - low + 1 == filled
     if filled < 30:
         return rising and gapless and low <= 1 and filled >= 10
-    return rising or bool(gapless and not 1 < low < 1_000)
-
-
-def never_repeats(distinct: int, filled: int) -> bool:
-    """Whether a column has another word in each of so many cells that it is no category."""
-    return _MANY_UNIQUE <= distinct == filled
+    # A sorted score rises too, but leaves more gaps.
+    counted = filled >= min(_GAPLESS * (high - low + 1), _TOO_MANY_TO_MEASURE)
+    return bool((rising and counted) or (gapless and not 1 < low < 1_000))
 
 
 def are_phrases(values: Sequence[object]) -> bool:
@@ -99,12 +140,28 @@ def are_phrases(values: Sequence[object]) -> bool:
     return 2 * sum(wordy) > len(wordy)
 
 
-def are_serial_codes(texts: Sequence[str]) -> bool:
-    """Whether texts are like P001, P002..., or are hashes."""
-    if all(map(_HASH.fullmatch, texts)):
-        return True
+def are_addresses(texts: Sequence[str]) -> bool:
+    """Whether most texts are email addresses."""
+    return 2 * sum(bool(_ADDRESS.fullmatch(text)) for text in texts[:100]) > len(texts[:100])
+
+
+def are_values(texts: Sequence[str]) -> bool:
+    """Whether texts are dates or fractions, which measure something."""
+    return all(map(ISO_DATE.fullmatch, texts)) or any(map(_FRACTION.fullmatch, texts))
+
+
+def share_a_prefix(texts: Sequence[str]) -> bool:
+    """Whether texts are one prefix and a number, like L7 and L68."""
     stems = {code[1] if code else None for code in map(_SERIAL_CODE.fullmatch, texts)}
     return len(stems) == 1 and None not in stems
+
+
+def are_serial_codes(texts: Sequence[str]) -> bool:
+    """Whether texts are hashes, or numbered with room to spare: P001, P002 and so on."""
+    if all(map(_HASH.fullmatch, texts)):
+        return True
+    numbers = [code[2] for code in map(_SERIAL_CODE.fullmatch, texts) if code]
+    return share_a_prefix(texts) and all(len(number) >= 3 for number in numbers)
 
 
 def kind_of_words(name: str, sample: Sequence[str], distinct: int, filled: int, rows: int) -> str:
@@ -112,7 +169,10 @@ def kind_of_words(name: str, sample: Sequence[str], distinct: int, filled: int, 
 
     `sample` holds the first `SAMPLE_WORDS` of its `distinct` words.
     """
-    if named_identifier(name, distinct, filled):
+    # A `subject` may be music or physics, and an `animal` a cat.
+    spelt = distinct < min(_MANY, filled) and not any(map(_DIGIT.search, sample))
+    topic = spelt and _TOPIC_NAME.fullmatch(name_words(name))
+    if (named_identifier(name, distinct, filled) and not topic) or are_addresses(sample):
         return "id"
     if distinct < 8:
         return "categorical"

@@ -2,14 +2,14 @@
 
 import datetime
 from collections import Counter
+from collections.abc import Collection
 from decimal import Decimal
 from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
 
-from nanlearn.errors import InputError, column_named, listing, warn
-from nanlearn.table.identifiers import never_repeats
+from nanlearn.errors import InputError, column_named, listing
 from nanlearn.table.schema import Schema, plain_level
 from nanlearn.table.sources.base import NUMBER_TYPES, Source
 
@@ -41,53 +41,54 @@ def find_columns(chosen: Any, names: list[str], setting: str) -> list[int]:
     return positions
 
 
-def _describe(source: Source, position: int, marked: bool) -> tuple[str, tuple[Any, ...], bool]:
-    """A column's kind, its levels, and whether it is a different word in every row."""
+def _describe(source: Source, position: int, marked: bool) -> tuple[str, tuple[Any, ...]]:
+    """A column's kind and levels."""
     storage = source.types[position]
     if storage in (*NUMBER_TYPES, "date") and not marked:
-        return storage, (), False
-    codes, distinct = source.factorize(position)
+        return storage, ()
+    distinct = source.factorize(position)[1]
     if not distinct:
-        return "empty", (), False
+        return "empty", ()
     if storage == "object" and not marked:
         if all(isinstance(cell, datetime.date | np.datetime64) for cell in distinct):
-            return "date", (), False
+            return "date", ()
         if all(isinstance(cell, Real | Decimal) and type(cell) is not bool for cell in distinct):
             whole = all(isinstance(cell, Integral) for cell in distinct)
-            return "integer" if whole else "number", (), False
+            return "integer" if whole else "number", ()
     levels = list(dict.fromkeys(map(plain_level, distinct)))
     if storage == "ordered":
-        return "ordinal", tuple(levels), False
+        return "ordinal", tuple(levels)
     if storage != "category":
         levels.sort(key=lambda level: (isinstance(level, str), level))
-    unique = never_repeats(len(levels), int(np.count_nonzero(codes >= 0)))
-    return "nominal", tuple(levels), unique and not marked
+    return "nominal", tuple(levels)
 
 
-def learn_schema(
-    source: Source, categorical: Any, drop_identifiers: bool
-) -> tuple[Schema, list[int]]:
-    """The schema of the columns that a model may use, and their positions in the source."""
+def require_cells(source: Source) -> None:
+    """Refuse a table with no rows or no columns."""
     for size, unit in zip(source.shape, ("sample", "feature"), strict=True):
         if size == 0:
             raise InputError(
                 f"The table has no {'rows' if unit == 'sample' else 'columns'}: "
                 f"0 {unit}(s) (shape={source.shape}) while a minimum of 1 is required."
             )
+
+
+def learn_schema(
+    source: Source, categorical: Any, left_out: Collection[int] = ()
+) -> tuple[Schema, list[int]]:
+    """The schema of the columns that a model may use, and their positions in the source."""
+    require_cells(source)
     names = column_names(source)
     marked = set(find_columns(categorical, names, "categorical"))
-    ignored = set(source.ignored)
+    ignored, unwanted = set(source.ignored), set(left_out)
     described = {
         position: _describe(source, position, position in marked)
         for position, name in enumerate(names)
-        if name not in ignored or position in marked
+        if (name not in ignored and position not in unwanted) or position in marked
     }
-    positions = [j for j, column in described.items() if not (drop_identifiers and column[2])]
-    if len(positions) < len(names):
-        left_out = [names[j] for j in sorted(set(range(len(names))).difference(positions))]
-        if not positions:
-            raise InputError(f"No column is left to learn from without {listing(left_out)}.")
-        warn(f"Left out of the model as identifiers, free text or dropped: {listing(left_out)}.")
+    positions = list(described)
+    if not positions:
+        raise InputError(f"No column is left to learn from without {listing(names)}.")
     schema = Schema(
         tuple(names[j] for j in positions),
         tuple(described[j][0] for j in positions),

@@ -11,14 +11,16 @@ from nanlearn.table.arrays import Floats, Ints
 
 @dataclass(frozen=True, eq=False)
 class Rows:
-    """How many rows there are, and maybe a weight and a group for each.
+    """How many rows there are, and maybe a weight, a group and a time for each.
 
     The rows of a group, such as a patient's visits, are not independent: no split parts them.
+    A time is a date in days since 1970, or a visit's number, or NaN.
     """
 
     count: int
     weights: Floats | None = None
     groups: Ints | None = None
+    times: Floats | None = None
 
     def __len__(self) -> int:
         return self.count
@@ -46,7 +48,8 @@ class Rows:
         positions = np.arange(self.count)[chosen]
         weights = None if self.weights is None else self.weights[positions]
         groups = None if self.groups is None else self.groups[positions]
-        return Rows(len(positions), weights, groups)
+        times = None if self.times is None else self.times[positions]
+        return Rows(len(positions), weights, groups, times)
 
     def take_copies(self, origins: Ints) -> "Rows":
         """`take` where positions repeat. Copies share a group, so no split parts them."""

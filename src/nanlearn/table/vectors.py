@@ -4,7 +4,7 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from narwhals.dependencies import is_pandas_like_series, is_polars_series
+from narwhals.dependencies import is_pandas_dataframe, is_pandas_like_series, is_polars_series
 from sklearn.utils.validation import column_or_1d
 
 from nanlearn.errors import InputError
@@ -35,8 +35,30 @@ def as_vector(values: Any, name: str, rows: int, warn_column: bool = False) -> A
 
 def encode_groups(groups: Any, rows: int) -> Ints:
     """A code for each group. A row without a group is a group of its own."""
-    codes, distinct = factorize_cells(as_vector(groups, "groups", rows))
-    return np.where(codes < 0, len(distinct) + np.cumsum(codes < 0) - 1, codes)
+    return holes_apart(factorize_cells(as_vector(groups, "groups", rows))[0])
+
+
+def holes_apart(codes: Ints) -> Ints:
+    """Codes in which each hole, which is -1, has a code of its own."""
+    return np.where(codes < 0, codes.max(initial=-1) + np.cumsum(codes < 0), codes)
+
+
+def require_aligned(X: Any, **given: Any) -> None:
+    """Refuse a pandas series or frame that has the index of `X` in another order.
+
+    Rows are matched by position. Here that and matching by index disagree, and either may be meant.
+    """
+    if not is_pandas_dataframe(X):
+        return
+    for name, values in given.items():
+        indexed = is_pandas_like_series(values) or is_pandas_dataframe(values)
+        if not indexed or len(values) != len(X) or values.index.equals(X.index):
+            continue
+        if X.index.isin(values.index).all() and values.index.isin(X.index).all():
+            raise InputError(
+                f"{name} has the index of X, but in another order. To match rows by index, pass "
+                f"{name}.loc[X.index]. To match them by position, pass {name}.to_numpy()."
+            )
 
 
 def describe_rows(rows: Rows, groups: Any = None, sample_weight: Any = None) -> Rows:

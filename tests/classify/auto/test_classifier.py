@@ -101,11 +101,12 @@ def test_groups_stop_a_patients_visits_from_leaking():
     rng, patient = np.random.default_rng(0), np.arange(240) // 4
     values, y = rng.normal(size=(60, 5))[patient], rng.integers(2, size=60)[patient]
 
-    def auc(groups):
-        proba = quick("extra_trees").fit(values, y, groups=groups).out_of_fold_proba()
-        return roc_auc_score(y, proba[:, 1])
+    def auc(groups, structure=None):
+        model = quick("extra_trees").set_params(structure=structure).fit(values, y, groups=groups)
+        return roc_auc_score(y, model.out_of_fold_proba()[:, 1])
 
     assert auc(None) > 0.9
+    assert auc(None, "auto") < 0.7
     assert auc(patient) < 0.7
 
 

@@ -45,7 +45,8 @@ def test_a_leak_is_found_among_many_columns_for_a_rare_class():
 def test_a_patients_own_rows_do_not_vouch_for_each_other():
     patient = np.repeat(np.arange(40), 8)
     frame = pd.DataFrame({"bed": pd.Categorical(patient), "outcome": patient % 2})
-    assert inspect(frame, "outcome").target.giveaways
+    assert inspect(frame, "outcome", structure=None).target.giveaways
+    assert not inspect(frame, "outcome").target.giveaways
     assert not inspect(frame, "outcome", groups=patient).target.giveaways
 
 

@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 
 from nanlearn.errors import InputError, ModelFileError
+from nanlearn.structure.intake import take_in
 
 
 def column(name, values):
@@ -96,14 +97,15 @@ def test_identifiers(read, name, values, kind, groups):
     table = read(column(name, values))
     assert table.kinds[name] == kind
     assert table.frame.attrs["ignored_columns"] == ([name] if kind in ("id", "text") else [])
-    assert table.group == table.frame.attrs.get("group_column") == (name if groups else None)
+    found = take_in(table.frame.assign(x=np.linspace(0, 1, len(values)))).structure
+    assert found.group == (name if groups else None)
 
 
 def test_identifier_guesses_can_be_overridden(read, cells):
     content = column("id", ["007", "008", "009"])
     assert cells(read(content), "id") == ["007", "008", "009"]
     assert read(content, numeric="id").ignored == read(content, target="id").ignored == []
-    assert read(content, id="other").group == "other"
+    assert read(content, id="other").kinds["other"] == "id"
 
 
 @pytest.mark.parametrize("option", ["target", "drop", "categorical", "na"])

@@ -14,6 +14,7 @@ from nanlearn.classify.base.weighting import CLASS_WEIGHT, class_factors
 from nanlearn.engines.labelled import Labelled
 from nanlearn.errors import InputError, listing, require
 from nanlearn.runtime.pools import one_blas_thread
+from nanlearn.structure.intake import StructureSetting
 from nanlearn.table.arrays import Floats
 from nanlearn.table.settings import NONE, Rule, draw_seed, whole
 from nanlearn.table.table import Table
@@ -52,6 +53,8 @@ class AutoClassifier(WeightedClassifier, RatesColumns):
         The probabilities are then calibrated for a population with the classes reweighted.
     categorical : list, optional
         Columns whose numbers are category codes.
+    structure : "auto", Structure or None, default "auto"
+        The table's subjects, time and rules: discovered, declared in part, or not looked for.
     random_state : int, optional
         Seeds the folds and the members.
     n_jobs : int, optional
@@ -82,6 +85,7 @@ class AutoClassifier(WeightedClassifier, RatesColumns):
         n_folds: int | None = None,
         class_weight: Any = None,
         categorical: Any = None,
+        structure: StructureSetting = "auto",
         random_state: Any = None,
         n_jobs: int | None = None,
     ) -> None:
@@ -89,6 +93,7 @@ class AutoClassifier(WeightedClassifier, RatesColumns):
         self.n_folds = n_folds
         self.class_weight = class_weight
         self.categorical = categorical
+        self.structure = structure
         self.random_state = random_state
         self.n_jobs = n_jobs
 

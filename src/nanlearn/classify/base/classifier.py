@@ -15,6 +15,7 @@ from nanlearn.shift.verdict import Shift
 from nanlearn.table.arrays import Floats
 from nanlearn.table.table import Table
 from nanlearn.table.target import Target, labelled_rows
+from nanlearn.table.vectors import require_aligned
 
 if TYPE_CHECKING:
     from nanlearn.impute.mixture import MixtureImputer
@@ -52,7 +53,7 @@ class Classifier(ClassifierMixin, TableEstimator):
         return self._learn(X, y, None, groups)
 
     def _learn(self, X: Any, y: Any, sample_weight: Any, groups: Any) -> Self:
-        encoded = self._learn_columns(X, drop_identifiers=True).described(groups, sample_weight)
+        encoded = self._learn_columns(X, y, groups, sample_weight)
         table, target = labelled_rows(encoded.table, y)
         self.classes_ = target.classes
         self.profile_ = None if encoded.source is None else Profile.learn(table, target.codes)
@@ -111,6 +112,11 @@ class Classifier(ClassifierMixin, TableEstimator):
         """
         rows = NewRows(self, unmeasured)
         return rows.cautions(rows.encode(X))
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """The share of rows whose likeliest class is their label."""
+        require_aligned(X, y=y, sample_weight=sample_weight)
+        return super().score(X, y, sample_weight)
 
     def check_state(self) -> None:
         super().check_state()

@@ -9,6 +9,7 @@ from sklearn.utils import get_tags
 from nanlearn.classify.base.classifier import Classifier
 from nanlearn.classify.base.standard import StandardClassifier
 from nanlearn.errors import InputError
+from nanlearn.structure.intake import StructureSetting
 from nanlearn.table.arrays import Floats
 from nanlearn.table.design import Design
 from nanlearn.table.rows import Rows
@@ -22,9 +23,12 @@ class ForeignClassifier(StandardClassifier):
     Holes reach it if its tags allow NaN, and otherwise become training means.
     """
 
-    def __init__(self, estimator: Any, *, categorical: Any = None) -> None:
+    def __init__(
+        self, estimator: Any, *, categorical: Any = None, structure: StructureSetting = "auto"
+    ) -> None:
         self.estimator = estimator
         self.categorical = categorical
+        self.structure = structure
 
     def _learn_design(self, table: Table) -> None:
         self.design_ = Design.learn(table)

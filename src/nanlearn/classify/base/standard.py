@@ -40,7 +40,7 @@ class StandardClassifier(Classifier):
 
     def _settings(self, *left_out: str) -> dict[str, Any]:
         """The parameters that go unchanged to the library's estimator."""
-        ours = ("categorical", "class_weight", "random_state", "n_jobs", *left_out)
+        ours = ("categorical", "structure", "class_weight", "random_state", "n_jobs", *left_out)
         return {k: v for k, v in self.get_params(deep=False).items() if k not in ours}
 
     def _fit(self, table: Table, target: Target) -> None:

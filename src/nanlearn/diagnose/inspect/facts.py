@@ -9,6 +9,7 @@ from nanlearn.diagnose.inspect.patterns import HoleMap, Pattern, Together
 from nanlearn.diagnose.inspect.predictors import Predictor
 from nanlearn.diagnose.inspect.survey import Column
 from nanlearn.evaluate.checks.codes import Code
+from nanlearn.structure.structure import Structure
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -29,6 +30,7 @@ class Facts:
     duplicates_to_models: int
     tested_rows: int
     target: Label | None
+    structure: Structure
     seed: int
 
     @cached_property

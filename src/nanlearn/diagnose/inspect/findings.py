@@ -145,7 +145,8 @@ def _shortcuts(label: Label) -> Iterator[Finding]:
 def findings(found: Facts) -> list[Finding]:
     """Everything worth a sentence, starting with what would most mislead an analysis."""
     label = [] if found.target is None else [*_shortcuts(found.target), *_classes(found.target)]
-    said = [*_cells(found), *label, *_rows(found), *_columns(found), *_holes(found)]
+    rules = [Finding(sentence) for sentence in found.structure.sentences]
+    said = [*_cells(found), *label, *rules, *_rows(found), *_columns(found), *_holes(found)]
     if not any(finding.advice for finding in said):
         said[-1] = said[-1]._replace(advice="Nothing here needs repair before nanlearn train.")
     return said

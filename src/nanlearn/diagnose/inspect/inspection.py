@@ -16,6 +16,8 @@ from nanlearn.diagnose.inspect.survey import survey
 from nanlearn.evaluate.checks.codes import suspect_codes
 from nanlearn.evaluate.display import Displayable
 from nanlearn.phrases import count
+from nanlearn.structure.intake import StructureSetting
+from nanlearn.structure.structure import Structure
 from nanlearn.table.sampling import sample_positions
 from nanlearn.table.settings import reported_seed
 from nanlearn.table.sources.opening import open_source
@@ -44,6 +46,8 @@ class Inspection(Facts, Displayable):
         Rows that repeat an earlier one in every column, and in those that models use.
     tested_rows : int
         The size of the random sample in which associations were looked for.
+    structure : Structure
+        The subjects, the time, and the rules that hold in the table.
     target : Label or None
         The classes, the columns that give them away, and how well the holes predict them.
     """
@@ -77,6 +81,8 @@ class Inspection(Facts, Displayable):
 def _plain(value: Any) -> Any:
     if isinstance(value, list):
         return [_plain(item) for item in value]
+    if isinstance(value, Structure):
+        return value.to_dict()
     if is_dataclass(value):
         return {name: _plain(item) for name, item in vars(value).items()}
     return value
@@ -91,6 +97,7 @@ def inspect(
     target: Any = None,
     *,
     groups: Any = None,
+    structure: StructureSetting = "auto",
     categorical: Any = None,
     random_state: Any = 0,
 ) -> Inspection:
@@ -103,8 +110,9 @@ def inspect(
     target : str or int, optional
         The name or position of the label's column.
     groups : array-like, optional
-        Rows that share a value stay in one fold when the label is predicted. The default is the
-        repeated identifier that `read_table` found, if any.
+        Rows that share a value stay in one fold when the label is predicted.
+    structure : "auto", Structure or None, default "auto"
+        The table's subjects, time and rules: discovered, declared in part, or not looked for.
     categorical : list of names or positions, optional
         Columns of numbers that are category codes.
     random_state : int, default 0
@@ -117,12 +125,11 @@ def inspect(
     """
     seed = reported_seed(random_state)
     source = open_source(frame)
-    seen = survey(source, categorical, target)
+    seen = survey(source, categorical, target, groups, structure)
     holes, names, rows = seen.holes, seen.names, len(seen.holes)
     label = None
     if seen.label is not None:
-        groups = source.own_groups() if groups is None else groups
-        label = study_label(seen, source, seen.label, groups, seed)
+        label = study_label(seen, source, seen.label, seed)
     missing = np.array([column.missing for column in seen.columns])
     sample = sample_positions(rows, min(_TESTED_ROWS, max(500, _TESTED_CELLS // len(names))), seed)
     tested = seen.finite(sample)
@@ -145,5 +152,6 @@ def inspect(
         duplicates_to_models=_repeats(seen.table_keys),
         tested_rows=len(sample),
         target=label,
+        structure=seen.structure,
         seed=seed,
     )

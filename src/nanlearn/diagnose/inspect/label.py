@@ -1,7 +1,6 @@
 """What gives the label away: single columns, and the holes alone. Both are cross-validated."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 from scipy.stats import binom, norm
@@ -24,7 +23,6 @@ from nanlearn.table.sampling import sample_positions
 from nanlearn.table.schema import level_text, plain_level
 from nanlearn.table.sources.base import Source
 from nanlearn.table.target import Target
-from nanlearn.table.vectors import describe_rows
 
 _FOLDS = 5
 _MOST_CLASSES = 200
@@ -99,11 +97,11 @@ def _read_label(seen: Survey, source: Source, position: int) -> Target:
     return Target(np.where(codes < 0, -1, np.searchsorted(present, codes)), classes)
 
 
-def study_label(seen: Survey, source: Source, position: int, groups: Any, seed: int) -> Label:
+def study_label(seen: Survey, source: Source, position: int, seed: int) -> Label:
     """Count the classes of the column at `position`, and try to predict them by shortcuts."""
     target = _read_label(seen, source, position)
     labelled = np.flatnonzero(target.codes >= 0)
-    rows = describe_rows(Rows(len(target)), groups).take(labelled)
+    rows = seen.table.rows.take(labelled)
     target = target.take(labelled)
     sizes = np.bincount(target.codes)
     others = np.flatnonzero(seen.positions != position)

@@ -7,15 +7,16 @@ from typing import Any
 import numpy as np
 
 from nanlearn.engines.equal_rows import fingerprints
-from nanlearn.errors import DataWarning, InputError
-from nanlearn.runtime.warning_filters import filtered
+from nanlearn.errors import InputError
+from nanlearn.structure.intake import StructureSetting, take_in
+from nanlearn.structure.structure import Structure
 from nanlearn.table.arrays import Ints, Mask
-from nanlearn.table.encode import Encoder
 from nanlearn.table.identifiers import are_phrases
 from nanlearn.table.learn import column_names, find_columns
 from nanlearn.table.schema import plain_kind
 from nanlearn.table.sources.base import Source
 from nanlearn.table.table import Table
+from nanlearn.table.target import Target
 
 
 @dataclass(frozen=True)
@@ -50,6 +51,7 @@ class Survey:
     table_keys: Any
     keys: Any
     label: int | None
+    structure: Structure
 
     def finite(self, rows: Ints) -> Table:
         """These rows of `table`, with holes in place of infinities."""
@@ -74,15 +76,28 @@ def _find_label(target: Any, names: list[str]) -> int | None:
     return find_columns(target, names, "target")[0]
 
 
-def survey(source: Source, categorical: Any, target: Any) -> Survey:
+def _classes(source: Source, position: int) -> Target:
+    codes, distinct = source.factorize(position)
+    return Target(codes.astype(np.int64), np.arange(len(distinct)))
+
+
+def survey(
+    source: Source, categorical: Any, target: Any, groups: Any, structure: StructureSetting
+) -> Survey:
     """Encode the source, keeping its infinities."""
     names = column_names(source)
     label = _find_label(target, names)
-    with filtered(
-        "ignore", "Left out", DataWarning
-    ):  # The findings name the columns that are set aside.
-        encoder = Encoder.learn(source, categorical, drop_identifiers=True)
-    table, positions = encoder.encode(source, finite=False).table, encoder.positions
+    labels = None if label is None else _classes(source, label)
+    intake = take_in(
+        source.data,
+        labels,
+        structure=structure,
+        categorical=categorical,
+        groups=groups,
+        label=label,
+        finite=False,
+    )
+    table, positions = intake.table, intake.encoder.positions
     kinds = np.empty(len(names), dtype=object)
     holes = np.empty(source.shape, dtype=bool)
     infinite, constant = np.zeros(len(names), dtype=np.int64), np.zeros(len(names), dtype=bool)
@@ -101,4 +116,14 @@ def survey(source: Source, categorical: Any, target: Any) -> Survey:
     parts = kinds, missing, missing / len(holes), infinite, constant, ignored
     facts = (part.tolist() for part in parts)
     columns = [Column(*column) for column in zip(names, *facts, strict=True)]
-    return Survey(names, columns, holes, table, positions, table_keys, keys, label)
+    return Survey(
+        names,
+        columns,
+        holes,
+        table,
+        positions,
+        table_keys,
+        keys,
+        label,
+        intake.structure or Structure(),
+    )

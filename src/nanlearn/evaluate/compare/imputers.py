@@ -19,11 +19,13 @@ from nanlearn.impute.mean import MeanModeImputer
 from nanlearn.masking.mask import draw_mask
 from nanlearn.masking.scores import FILL_SCORES, SCALE, column_errors, score_cells
 from nanlearn.pipeline.strings import make_step
+from nanlearn.structure.intake import StructureSetting, take_in
+from nanlearn.structure.structure import Structure
 from nanlearn.table.arrays import Floats, Mask
-from nanlearn.table.encode import encode
 from nanlearn.table.settings import NONE, one_of, reported_seed, whole
 from nanlearn.table.table import Table
 from nanlearn.table.target import Outcome, make_outcome
+from nanlearn.table.vectors import require_aligned
 
 DEFAULT_IMPUTERS = ("auto", "mean", "knn", "mice", "forest")
 METRICS = ("relative_error", "rmse", "mae", "mse", "pearson", "error_rate", "energy_distance")
@@ -38,6 +40,7 @@ def compare_imputers(
     *,
     y: Any = None,
     groups: Any = None,
+    structure: StructureSetting = "auto",
     rates: Any = 0.1,
     mechanism: str = "mcar",
     repeats: int | None = None,
@@ -63,6 +66,8 @@ def compare_imputers(
         Default: a short list.
     y, groups : array-like, optional
         Labels and groups, which reach only the methods that are defined to use them.
+    structure : "auto", Structure or None, default "auto"
+        The table's subjects, time and rules: discovered, declared in part, or not looked for.
     rates : float or list of floats, default 0.1
         Shares of the observed cells to hide, each a comparison of its own.
     mechanism : {"mcar", "mar", "mnar"}
@@ -87,8 +92,9 @@ def compare_imputers(
     SCALE.check(scale, "scale")
     seed, rates = reported_seed(random_state), runner.check_rates(rates)
     methods = make_imputers(imputers, seed, categorical)
-    encoded = encode(X, categorical, drop_identifiers=True).described(groups)
-    table = encoded.table
+    require_aligned(X, y=y)
+    intake = take_in(X, structure=structure, categorical=categorical, groups=groups).announce()
+    table = intake.table
     target = None if y is None else make_outcome(y, len(table))
     repeats = repeats or (_SMALL_REPEATS if table.values.size <= _SMALL_CELLS else _LARGE_REPEATS)
 
@@ -145,6 +151,7 @@ def compare_imputers(
         repeats=repeats,
         scale=scale,
         column_errors=columns,
+        structure=intake.structure or Structure(),
     )
 
 

@@ -13,6 +13,7 @@ from nanlearn.evaluate.compare.splits import Plan, Study
 from nanlearn.evaluate.compare.trial import Candidate
 from nanlearn.evaluate.compare.verdict import Verdict, judge_tables
 from nanlearn.pipeline.strings import make_pipeline
+from nanlearn.structure.intake import StructureSetting
 from nanlearn.table.settings import FLAG, NONE, one_of, reported_seed, whole
 
 DEFAULT_PIPELINES = ("auto", "lightgbm", "mean,logistic", "mice,logistic", "mice,forest")
@@ -26,6 +27,7 @@ def compare(
     pipelines: Any = None,
     *,
     groups: Any = None,
+    structure: StructureSetting | Mapping[str, StructureSetting] = "auto",
     n_folds: int = 5,
     repeats: int | None = None,
     rates: Any = 0.0,
@@ -56,6 +58,9 @@ def compare(
         standardised numbers and indicators. Default: a short list.
     groups : array-like or dict of them, optional
         Rows that share a value, such as one patient's visits, stay in one fold.
+    structure : "auto", Structure or None, default "auto"
+        The table's subjects, time and rules: discovered, declared in part, or not looked for.
+        A dict gives one for each table.
     n_folds : int, default 5
     repeats : int, optional
         How often folds and holes are drawn anew. Default: 3 up to 2,000 rows, and then 1.
@@ -99,7 +104,7 @@ def compare(
     plan = Plan(
         candidates, n_folds, repeats, rates, mechanism, holes_in, positive, categorical, seed
     )
-    studies = list(_studies(X, y, groups, plan))
+    studies = list(_studies(X, y, groups, structure, plan))
     notes = [note for study in studies for note in study.notes()]
     if blunt := [name for name, c in candidates.items() if not c.gives_probabilities]:
         notes.append(f"No probabilities come from {listing(blunt)}, which hurts AUC and log loss.")
@@ -146,9 +151,9 @@ def make_candidates(
     }
 
 
-def _studies(X: Any, y: Any, groups: Any, plan: Plan) -> Iterator[Study]:
+def _studies(X: Any, y: Any, groups: Any, structure: Any, plan: Plan) -> Iterator[Study]:
     if not isinstance(X, Mapping):
-        yield Study("the table", X, y, groups, plan)
+        yield Study("the table", X, y, groups, structure, plan)
         return
     groups = {} if groups is None else groups
     if not X or not isinstance(y, Mapping) or set(X) != set(y):
@@ -156,8 +161,9 @@ def _studies(X: Any, y: Any, groups: Any, plan: Plan) -> Iterator[Study]:
     if not isinstance(groups, Mapping) or not set(groups) <= set(X):
         raise InputError("For several tables, groups must be a dict with some of their names.")
     for name in X:
+        declared = structure.get(name, "auto") if isinstance(structure, Mapping) else structure
         try:
-            yield Study(str(name), X[name], y[name], groups.get(name), plan)
+            yield Study(str(name), X[name], y[name], groups.get(name), declared, plan)
         except InputError as error:
             raise InputError(f"{name}: {error}") from error
 

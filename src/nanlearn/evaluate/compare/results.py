@@ -1,10 +1,11 @@
 """What `compare` and `compare_imputers` return. They hold scores, and no rows."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from nanlearn.evaluate.compare.verdict import Verdict
 from nanlearn.evaluate.display import Displayable
+from nanlearn.structure.structure import Structure
 
 Record = dict[str, Any]
 
@@ -22,6 +23,11 @@ class TableFacts:
     groups: int | None
     folds: int
     repeats: int
+    structure: Structure = field(default_factory=Structure)
+
+    def to_dict(self) -> dict[str, Any]:
+        """The facts as plain data."""
+        return vars(self) | {"structure": self.structure.to_dict()}
 
 
 @dataclass(frozen=True, repr=False)
@@ -78,7 +84,7 @@ class Comparison(_Scores):
     complete_rows: bool
 
     def to_dict(self) -> dict[str, Any]:
-        return super().to_dict() | {"tables": [asdict(table) for table in self.tables]}
+        return super().to_dict() | {"tables": [table.to_dict() for table in self.tables]}
 
 
 @dataclass(frozen=True, repr=False)
@@ -107,3 +113,7 @@ class ImputerComparison(_Scores):
     repeats: int
     scale: str | None
     column_errors: list[Record]
+    structure: Structure = field(default_factory=Structure)
+
+    def to_dict(self) -> dict[str, Any]:
+        return super().to_dict() | {"structure": self.structure.to_dict()}

@@ -17,6 +17,7 @@ from nanlearn.evaluate.compare.verdict import Verdict, judge_table
 from nanlearn.masking.mask import RATE
 from nanlearn.runtime.pools import one_blas_thread
 from nanlearn.runtime.threads import thread_count
+from nanlearn.structure.structure import Structure
 from nanlearn.table.settings import NONE, Rule, draw_seed, whole
 
 Progress = Callable[[int, int], None]
@@ -65,6 +66,11 @@ def prepare(estimator: Any, seed: int, categorical: Any) -> Any:
     if estimator.categorical is not None and not np.array_equal(estimator.categorical, categorical):
         raise InputError(
             "All methods see the same columns, so give categorical to the comparison itself, "
+            f"not to {type(estimator).__name__}."
+        )
+    if isinstance(estimator.structure, Structure):
+        raise InputError(
+            "All methods see the same rows, so give structure to the comparison itself, "
             f"not to {type(estimator).__name__}."
         )
     return seeded(estimator, seed, 1)

@@ -16,8 +16,9 @@ from nanlearn.evaluate.compare.runner import derived_seed
 from nanlearn.evaluate.compare.trial import Candidate, Fold, branches, score_branch
 from nanlearn.evaluate.positive import choose_positive
 from nanlearn.masking.mask import draw_mask
+from nanlearn.structure.intake import StructureSetting, take_in
+from nanlearn.structure.structure import Structure
 from nanlearn.table.arrays import Ints, Mask
-from nanlearn.table.encode import encode
 from nanlearn.table.folds import Folds, make_folds
 from nanlearn.table.schema import level_text
 from nanlearn.table.sources.opening import open_source
@@ -45,9 +46,12 @@ class Plan:
 class Study:
     """A table's labelled rows, split as the plan says. Making one checks all that can be wrong."""
 
-    def __init__(self, name: str, X: Any, y: Any, groups: Any, plan: Plan) -> None:
+    def __init__(
+        self, name: str, X: Any, y: Any, groups: Any, structure: StructureSetting, plan: Plan
+    ) -> None:
         self.name, self.plan = name, plan
-        self.encoded = encode(X, plan.categorical, drop_identifiers=True).described(groups)
+        intake = take_in(X, y, structure=structure, categorical=plan.categorical, groups=groups)
+        self.encoded, self.structure = intake.announce().encoded, intake.structure or Structure()
         whole = self.encoded.table
         self.table, self.target = labelled_rows(whole, y)
         self.labelled = np.flatnonzero(make_target(y, len(whole)).codes >= 0)
@@ -127,6 +131,7 @@ class Study:
             groups=self.table.rows.n_groups,
             folds=self.n_folds,
             repeats=self.repeats,
+            structure=self.structure,
         )
 
     def notes(self) -> list[str]:

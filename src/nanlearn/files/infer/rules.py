@@ -28,6 +28,7 @@ class Rules:
     na: dict[str, list[str]] = field(default_factory=dict)
     not_na: dict[str, list[str]] = field(default_factory=dict)
     keep_case: bool = False
+    declared: dict[str, str] = field(default_factory=dict)
 
     def codes(self, name: str) -> list[str]:
         """The declared missing codes of one column."""
@@ -109,6 +110,7 @@ def make_rules(names: Collection[str], request: Request, decimal: str | None) ->
                 raise InputError(f"{name!r} is the target, so it cannot be given to --{option}.")
             if option == "drop":
                 rules.dropped.add(name)
+    rules.declared = chosen
     rules.kinds.update(chosen)
     rules.lenient.update(name for name, kind in chosen.items() if kind in ("numeric", "date"))
     return rules

@@ -12,6 +12,7 @@ from nanlearn.impute.auto.cross_fit import LEADING, CrossFit, JointModel, output
 from nanlearn.impute.auto.weights import blend_weights
 from nanlearn.impute.base import Imputer
 from nanlearn.runtime.threads import blocks, thread_map
+from nanlearn.structure.intake import StructureSetting
 from nanlearn.table.arrays import Floats
 from nanlearn.table.design import Design
 from nanlearn.table.encode import Encoded
@@ -43,6 +44,8 @@ class AutoImputer(Imputer):
         Keep fills inside each column's observed range.
     categorical : list of names or positions, optional
         Columns of numbers that are category codes.
+    structure : "auto", Structure or None, default "auto"
+        The table's subjects, time and rules: discovered, declared in part, or not looked for.
     random_state : int, optional
         Seed of the folds, mixtures and trees.
     n_jobs : int, optional
@@ -69,6 +72,7 @@ class AutoImputer(Imputer):
         max_rows: int = 20_000,
         clip: bool = True,
         categorical: Any = None,
+        structure: StructureSetting = "auto",
         random_state: Any = None,
         n_jobs: int | None = None,
     ) -> None:
@@ -76,6 +80,7 @@ class AutoImputer(Imputer):
         self.max_rows = max_rows
         self.clip = clip
         self.categorical = categorical
+        self.structure = structure
         self.random_state = random_state
         self.n_jobs = n_jobs
 

@@ -15,6 +15,7 @@ from nanlearn.table.encode import Encoded
 from nanlearn.table.part import require_array
 from nanlearn.table.table import Table
 from nanlearn.table.target import Target, make_target
+from nanlearn.table.vectors import require_aligned
 
 _BLOCK_CELLS = 1 << 22
 
@@ -45,7 +46,7 @@ class Imputer(TableTransformer):
 
     def fit(self, X: Any, y: Any = None, *, groups: Any = None) -> Self:
         """Learn how to fill every column. `y` is ignored unless the method is supervised."""
-        self._learn(self._learn_columns(X).described(groups), y)
+        self._learn(self._start(X, y, groups), y)
         return self
 
     def fit_transform(self, X: Any, y: Any = None, *, groups: Any = None) -> Any:
@@ -56,11 +57,16 @@ class Imputer(TableTransformer):
         return self._fit_transform(table, y, None)
 
     def _fit_transform(self, X: Any, y: Any, groups: Any) -> Any:
-        encoded = self._learn_columns(X).described(groups)
+        encoded = self._start(X, y, groups)
         fills = self._learn(encoded, y)
         if fills is None:
             return self._transform(encoded)
         return encoded.filled(self._complete(encoded.table.values, fills))
+
+    def _start(self, X: Any, y: Any, groups: Any) -> Encoded:
+        """Take in the training rows. Labels are no evidence here, or they would inform fills."""
+        require_aligned(X, y=y if self.uses_labels else None)
+        return self._learn_columns(X, groups=groups)
 
     def _learn(self, encoded: Encoded, y: Any) -> Floats | None:
         table = encoded.table

@@ -10,6 +10,7 @@ from nanlearn.engines.separation import class_separation
 from nanlearn.errors import warn
 from nanlearn.impute.base import Imputer
 from nanlearn.impute.bkl.colony import Colony, regression_fill, standard_donors, tree_fitness
+from nanlearn.structure.intake import StructureSetting
 from nanlearn.table.arrays import Floats, Ints
 from nanlearn.table.folds import make_folds
 from nanlearn.table.rows import Rows
@@ -46,6 +47,8 @@ class BKLImputer(Imputer):
         Keep fills inside the observed range.
     categorical : list of names or positions, optional
         Columns of numbers that are category codes.
+    structure : "auto", Structure or None, default None
+        The table's subjects, time and rules: discovered, declared in part, or not looked for.
     random_state : int, optional
         Seed for the split and the bees.
     n_jobs : int, optional
@@ -81,6 +84,7 @@ class BKLImputer(Imputer):
         max_cells: int | None = 150_000,
         clip: bool = True,
         categorical: Any = None,
+        structure: StructureSetting = None,
         random_state: Any = None,
         n_jobs: int | None = None,
     ) -> None:
@@ -92,6 +96,7 @@ class BKLImputer(Imputer):
         self.max_cells = max_cells
         self.clip = clip
         self.categorical = categorical
+        self.structure = structure
         self.random_state = random_state
         self.n_jobs = n_jobs
 

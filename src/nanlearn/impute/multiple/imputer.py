@@ -22,6 +22,7 @@ from nanlearn.impute.multiple.column_draws import (
 from nanlearn.impute.multiple.outcome import joined, learn_outcome, open_outcome
 from nanlearn.runtime.pools import one_blas_thread
 from nanlearn.runtime.threads import thread_map
+from nanlearn.structure.intake import StructureSetting
 from nanlearn.table.arrays import Floats, Ints
 from nanlearn.table.design import Design
 from nanlearn.table.encode import Encoded, Encoder
@@ -29,6 +30,7 @@ from nanlearn.table.part import require_array
 from nanlearn.table.settings import NONE, Rule, draw_seed, number, one_of, whole
 from nanlearn.table.table import Table
 from nanlearn.table.target import Target
+from nanlearn.table.vectors import require_aligned
 
 _MOST_COLUMNS = 500
 _THREAD_ROWS = 2_000  # Shorter tables spend their time in Python, where threads only contend.
@@ -68,6 +70,8 @@ class MultipleImputer(Imputer):
         an integer column they are rounded at random, which keeps their mean.
     categorical : list of names or positions, optional
         Columns of numbers that are category codes.
+    structure : "auto", Structure or None, default "auto"
+        The table's subjects, time and rules: discovered, declared in part, or not looked for.
     random_state : int or generator, optional
     n_jobs : int, optional
         Threads, each running whole chains. All cores by default.
@@ -100,6 +104,7 @@ class MultipleImputer(Imputer):
         n_donors: int = 5,
         delta: dict[Any, float] | None = None,
         categorical: Any = None,
+        structure: StructureSetting = "auto",
         random_state: Any = None,
         n_jobs: int | None = None,
     ) -> None:
@@ -109,6 +114,7 @@ class MultipleImputer(Imputer):
         self.n_donors = n_donors
         self.delta = delta
         self.categorical = categorical
+        self.structure = structure
         self.random_state = random_state
         self.n_jobs = n_jobs
 
@@ -118,12 +124,13 @@ class MultipleImputer(Imputer):
         `y` is the outcome, or a table of several: classes or numbers, with or without holes.
         It informs the draws, and is not returned.
         """
-        encoded = self._learn_columns(X).described(groups)
+        encoded = self._start(X, y, groups)
         draws = self._run_chains(encoded, y, self.n_draws)
         return [encoded.filled(self._completed(encoded.table.values, *d)) for d in enumerate(draws)]
 
     def draws(self, X: Any, y: Any = None) -> list[Any]:
         """`n_draws` completed copies of new rows. Give their outcome if `fit` had one."""
+        require_aligned(X, y=y)
         encoded = self.encode(X)
         values = encoded.table.values
         if y is not None and self.outcome_ is None:
@@ -143,7 +150,7 @@ class MultipleImputer(Imputer):
         return self._replay(values, self._modelled(values, None), 0)
 
     def _fit_transform(self, X: Any, y: Any, groups: Any) -> Any:
-        encoded = self._learn_columns(X).described(groups)
+        encoded = self._start(X, y, groups)
         (drawn,) = self._run_chains(encoded, y, 1)
         return encoded.filled(self._completed(encoded.table.values, 0, drawn))
 

@@ -102,6 +102,7 @@ def _methods(result: Comparison, pipelines: list[str]) -> str:
     tables = [f"{table.name} ({_size(table)}; {_split(table)})" for table in result.tables]
     return methods(
         f"We compared the pipelines {listing(pipelines, 30)} on {'; '.join(tables)}.",
+        *(sentence for table in result.tables for sentence in table.structure.sentences),
         "All pipelines met the same folds, and every step was fitted on training folds alone"
         + (", those before the classifier on complete rows." if result.complete_rows else "."),
         f"{standings.hiding(result)}{_HOLES_IN[result.holes_in]}." if any(result.rates) else "",

@@ -120,6 +120,7 @@ def _methods(result: Imputation, filled: int) -> str:
         f"in {count(columns, 'column')} with the method {result.method!r}"
         + (f", drawing {count(result.draws, 'completed table')}." if result.draws else "."),
         "Observed values were not changed.",
+        *result.structure.sentences,
         "" if result.target is None else label,
         "Each column's error was estimated by hiding observed values at random and imputing them."
         if _is_measured(result)

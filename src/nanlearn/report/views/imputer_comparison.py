@@ -66,6 +66,7 @@ def describe(result: ImputerComparison) -> Report:
             f"We compared the imputers {listing(imputers, 30)} on a table of "
             f"{count(result.rows, 'row')} and {count(result.columns, 'column')}, with "
             f"{share(result.missing_share)} of its values missing.",
+            *result.structure.sentences,
             f"{standings.hiding(result)}, in {count(result.repeats, 'repeat')}, and scored every "
             "imputer on the same hidden values.",
             f"Imputers were ranked by {metric_title(result.metric)}"

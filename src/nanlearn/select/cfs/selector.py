@@ -7,6 +7,7 @@ import numpy as np
 from nanlearn.select.base import Selector
 from nanlearn.select.cfs.merit import Correlations
 from nanlearn.select.cfs.search import Evolution, add_locally_predictive, best_first, genetic
+from nanlearn.structure.intake import StructureSetting
 from nanlearn.table.arrays import Ints
 from nanlearn.table.settings import FLAG, draw_seed, number, one_of, whole
 from nanlearn.table.table import Table
@@ -36,6 +37,8 @@ class CFSSelector(Selector):
         The genetic search is over this many columns at most: the most relevant.
     categorical : list of names or positions, optional
         Columns of numbers that are category codes.
+    structure : "auto", Structure or None, default "auto"
+        The table's subjects, time and rules: discovered, declared in part, or not looked for.
     random_state : int, optional
         Seeds the genetic search.
     n_jobs : int, optional
@@ -72,6 +75,7 @@ class CFSSelector(Selector):
         mutation: float = 0.1,
         max_candidates: int = 300,
         categorical: Any = None,
+        structure: StructureSetting = "auto",
         random_state: Any = None,
         n_jobs: int | None = None,
     ) -> None:
@@ -84,6 +88,7 @@ class CFSSelector(Selector):
         self.mutation = mutation
         self.max_candidates = max_candidates
         self.categorical = categorical
+        self.structure = structure
         self.random_state = random_state
         self.n_jobs = n_jobs
 

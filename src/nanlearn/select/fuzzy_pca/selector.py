@@ -8,6 +8,7 @@ from nanlearn.base.tuning import candidates, one_or_several
 from nanlearn.engines.linear.pca_ranking import METHODS, score_columns
 from nanlearn.select.base import Selector
 from nanlearn.select.fuzzy_pca.backward_svm import BackwardSearch
+from nanlearn.structure.intake import StructureSetting
 from nanlearn.table.arrays import Floats, Ints
 from nanlearn.table.folds import make_folds
 from nanlearn.table.sampling import sample_positions
@@ -41,6 +42,8 @@ class FuzzyPCASelector(Selector):
         The SVM sees a sample of at most this many rows. Its memory grows with their square.
     categorical : list of names or positions, optional
         Columns of numbers that are category codes.
+    structure : "auto", Structure or None, default "auto"
+        The table's subjects, time and rules: discovered, declared in part, or not looked for.
     random_state : int, optional
         Seed for the sample and the folds.
     n_jobs : int, optional
@@ -76,6 +79,7 @@ class FuzzyPCASelector(Selector):
         balanced: bool = True,
         max_rows: int | None = 1_000,
         categorical: Any = None,
+        structure: StructureSetting = "auto",
         random_state: Any = None,
         n_jobs: int | None = None,
     ) -> None:
@@ -86,6 +90,7 @@ class FuzzyPCASelector(Selector):
         self.balanced = balanced
         self.max_rows = max_rows
         self.categorical = categorical
+        self.structure = structure
         self.random_state = random_state
         self.n_jobs = n_jobs
 

@@ -1,7 +1,7 @@
 """What the boundary needs from each kind of input."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import Any
 
@@ -22,11 +22,13 @@ class Source(ABC):
 
     `types` has a word for each column's storage: number, integer, date, category, ordered, or
     object where only the cells can tell. `names` is None where columns have only positions.
+    `ignored` are columns to leave out of models, and `declared` the kinds that the user gave.
     """
 
     data: Any
     names: list[str] | None
     ignored: Sequence[str] = ()
+    declared: Mapping[str, str] = {}
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -58,10 +60,6 @@ class Source(ABC):
         used = np.bincount(codes) > 0
         cells = [spelling.get(c, schema.levels[column][c]) for c in used.nonzero()[0].tolist()]
         return np.fromiter(cells, dtype=object), (used.cumsum() - 1)[codes]
-
-    def own_groups(self) -> Any:
-        """The column that says which rows belong together, if the input names one."""
-        return None
 
     @property
     @abstractmethod

@@ -65,17 +65,14 @@ class PandasSource(FrameSource):
     """A pandas frame.
 
     As `read_table` sets them, `attrs["ignored_columns"]` names columns that models leave out, and
-    `attrs["group_column"]` an identifier that repeats.
+    `attrs["declared_kinds"]` has the kinds that its options gave.
     """
 
     def __init__(self, data: pd.DataFrame) -> None:
         self.data = data
         self.names = [str(name) for name in data.columns.tolist()]
         self.ignored = data.attrs.get("ignored_columns", ())
-
-    def own_groups(self) -> Any:
-        name = self.data.attrs.get("group_column")
-        return None if name is None else self.data.get(name)
+        self.declared = data.attrs.get("declared_kinds", {})
 
     @cached_property
     def _dtypes(self) -> list[Any]:

@@ -1,0 +1,66 @@
+"""The options that declare a table's structure, shared by every command that learns."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from nanlearn.cli.shared import Command, with_options
+from nanlearn.errors import InputError, column_named
+from nanlearn.files.options import flag
+
+if TYPE_CHECKING:
+    from nanlearn.files.table_file import TableFile
+    from nanlearn.structure.structure import Structure
+
+_PANEL = "Structure: found by default"
+# Each option's type, placeholder and help.
+_OPTIONS = {
+    "group": (
+        str | None,
+        "COL",
+        "Rows that share a value here, such as one patient's visits, belong together. "
+        "Give 'none' to treat rows as independent.",
+    ),
+    "time": (str | None, "COL", "The dates or visit numbers that order the rows, or 'none'."),
+}
+
+
+@dataclass(frozen=True)
+class StructureOptions:
+    """What the options say, before the file's columns are known."""
+
+    group: str | None = None
+    time: str | None = None
+
+    def declared(self, file: "TableFile", target: str | None) -> "Structure":
+        """The structure that the options declare for this file."""
+        from nanlearn.structure.structure import Structure
+
+        group, independent = _column(self.group, "--group", file, target)
+        time, timeless = _column(self.time, "--time", file, target)
+        return Structure(group, time, independent=independent, timeless=timeless)
+
+
+def _column(
+    given: str | None, option: str, file: "TableFile", target: str | None
+) -> tuple[str | None, bool]:
+    """The column that an option names, and whether it says that there is none."""
+    if given is None or (given == "none" and given not in file.kinds):
+        return None, given is not None
+    if given == target:
+        raise InputError(f"{option} names the label. Name another column.")
+    return column_named(given, file.kinds, option), False
+
+
+def structure_options(command: Command) -> Command:
+    """Give a Typer command the structure options, gathered into its `structure` argument."""
+    annotations = {
+        name: Annotated[
+            kind, typer.Option(flag(name), metavar=shown, help=text, rich_help_panel=_PANEL)
+        ]
+        for name, (kind, shown, text) in _OPTIONS.items()
+    }
+    return with_options(
+        command, "structure", annotations, lambda given, _: StructureOptions(**given)
+    )

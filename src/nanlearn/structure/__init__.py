@@ -1,0 +1,1 @@
+"""What is known of a table beyond its columns' kinds, and how it is discovered."""

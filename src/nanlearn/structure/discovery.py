@@ -1,0 +1,90 @@
+"""Completing what the user declared with what the table shows."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+from nanlearn.errors import InputError, column_named
+from nanlearn.structure.evidence import Evidence
+from nanlearn.structure.rule import Rule
+from nanlearn.structure.structure import Structure
+from nanlearn.structure.subjects.search import declared_subject, find_subject, standing_subject
+from nanlearn.structure.subjects.subject import Subject
+from nanlearn.structure.time import declared_times, find_time
+from nanlearn.table.rows import Rows
+from nanlearn.table.table import Table
+
+Finder = Callable[[Table, Structure], list[Rule]]
+FINDERS: tuple[Finder, ...] = ()
+"""A function for each further kind of rule, in the order in which they run.
+
+Each gets the columns that a model may use, with the rows' groups and times, and the structure so
+far, which holds the user's declarations. Importing it here is what lets a model file hold its rule.
+"""
+
+
+def discover_rows(
+    evidence: Evidence, declared: Structure | None, given: Rows, label: int | None
+) -> tuple[Structure, Rows]:
+    """The subjects, time and identifiers, and the `given` rows with their groups and times.
+
+    Where nothing is `declared`, not even the wish to discover, only identifiers are looked for.
+    `label` is the position of the label's column, if the source holds it.
+    """
+    names = evidence.names
+    subject, found = _subject(evidence, declared, grouped=given.groups is not None)
+    if subject and subject.column is not None:
+        position = names.index(subject.column)
+        if position == label:
+            raise InputError("--group names the label. Name the column that identifies a patient.")
+        found += [] if subject.measurement else [position]
+    identifiers = tuple(names[position] for position in sorted({*evidence.aside, *found}))
+    if declared is None:
+        return Structure(identifiers=identifiers), given
+
+    rows = given
+    if subject and given.groups is None:
+        rows = replace(rows, groups=subject.groups(evidence.source, evidence.table))
+    time, calendar = declared.time, False
+    if time is None and not declared.timeless:
+        plain = find_time(evidence, rows.groups, label)
+        time = None if plain is None else names[plain]
+    if time is not None:
+        position = names.index(column_named(time, names, "--time"))
+        times, calendar = declared_times(evidence.source, position, time)
+        rows = replace(rows, times=times)
+    structure = replace(
+        declared,
+        group=subject.column if subject else None,
+        time=time,
+        calendar=calendar,
+        identifiers=identifiers,
+        rules=(subject,) if subject else (),
+    )
+    return structure, rows
+
+
+def discover_rules(table: Table, structure: Structure) -> Structure:
+    """The structure, with the rules that hold among the table's columns."""
+    for find in FINDERS:
+        structure = replace(structure, rules=(*structure.rules, *find(table, structure)))
+    return structure
+
+
+def _subject(
+    evidence: Evidence, declared: Structure | None, grouped: bool
+) -> tuple[Subject | None, list[int]]:
+    """The rule that groups the rows, and the positions of the identifiers that were borne out."""
+    if declared is None:
+        return None, find_subject(replace(evidence, labels=None), hinted_only=True)[1]
+    if declared.group is not None:
+        position = evidence.names.index(column_named(declared.group, evidence.names, "--group"))
+        fitted = declared.subject
+        if fitted and fitted.column == declared.group:
+            subject = standing_subject(fitted)
+        else:
+            subject = declared_subject(evidence, position)
+        return subject, find_subject(evidence, hinted_only=True)[1]
+    if grouped:
+        return None, find_subject(evidence, hinted_only=True)[1]
+    found, identifiers = find_subject(evidence, hinted_only=False)
+    return (None if declared.independent else found), identifiers

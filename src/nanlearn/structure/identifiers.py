@@ -1,0 +1,70 @@
+"""Finding the columns of any frame that their names and forms show to be identifiers.
+
+The rules are those by which a file is read, so a file and a frame give the same answer.
+"""
+
+from collections.abc import Container
+
+import numpy as np
+
+from nanlearn.table.identifiers import (
+    SAMPLE_WORDS,
+    hints_at_identifier,
+    kind_of_words,
+    numbers_identify,
+)
+from nanlearn.table.learn import column_names
+from nanlearn.table.sources.base import NUMBER_TYPES, Source
+
+_COUNTED_COLUMNS = 1_000  # Row numbers stand near an edge, and a table of counts has thousands.
+
+
+def find_identifiers(source: Source, kept: Container[int]) -> list[int]:
+    """The positions of identifiers and free text, but for those that the user `kept`."""
+    width = source.shape[1]
+    found = []
+    for position, (name, storage) in enumerate(
+        zip(column_names(source), source.types, strict=True)
+    ):
+        if position in kept or storage == "date":
+            continue
+        if source.declared.get(name) == "id":
+            identifies = True
+        elif storage not in NUMBER_TYPES:
+            identifies = _cells_identify(source, position, name)
+        elif hints_at_identifier(name):
+            identifies = _numbers_identify(source, position, name)
+        else:
+            # Row numbers have no holes, so nothing has made floats of them.
+            near_edge = min(position, width - position) < _COUNTED_COLUMNS // 2
+            identifies = (
+                storage == "integer" and near_edge and _numbers_identify(source, position, name)
+            )
+        if identifies:
+            found.append(position)
+    return found
+
+
+def _numbers_identify(source: Source, position: int, name: str) -> bool:
+    numbers = source.numbers([position])[:, 0]
+    present = numbers[~np.isnan(numbers)]
+    whole = len(present) and np.isfinite(present).all() and (present == np.floor(present)).all()
+    return bool(whole) and numbers_identify(name, numbers)
+
+
+def _cells_identify(source: Source, position: int, name: str) -> bool:
+    codes, distinct = source.factorize(position)
+    counts = np.bincount(codes + np.int64(1), minlength=len(distinct) + 1)[1:]
+    used = np.flatnonzero(counts)
+    sample = [distinct[code] for code in used[:SAMPLE_WORDS].tolist()]
+    if not sample:
+        return False
+    if all(type(cell) is int or (type(cell) is float and cell.is_integer()) for cell in sample):
+        if not all(isinstance(cell, int | float) for cell in distinct):
+            return False
+        numbers = np.array([*distinct, np.nan], dtype=np.float64)[codes]
+        return hints_at_identifier(name) and numbers_identify(name, numbers)
+    if not any(isinstance(cell, str) for cell in sample):
+        return False
+    words = [str(cell) for cell in sample]
+    return kind_of_words(name, words, len(used), int(counts.sum()), len(codes)) != "categorical"

@@ -1,0 +1,210 @@
+"""The one way from a user's table to the encoded rows that are learnt from, and their structure."""
+
+from dataclasses import dataclass, replace
+from typing import Any, Literal
+
+import numpy as np
+
+from nanlearn.errors import InputError, StructureWarning, listing, warn
+from nanlearn.structure.discovery import discover_rows, discover_rules
+from nanlearn.structure.evidence import Evidence
+from nanlearn.structure.identifiers import find_identifiers
+from nanlearn.structure.structure import Structure
+from nanlearn.structure.time import declared_times
+from nanlearn.table.arrays import Floats, Ints
+from nanlearn.table.encode import Encoded, Encoder
+from nanlearn.table.learn import column_names, find_columns, require_cells
+from nanlearn.table.settings import Rule
+from nanlearn.table.sources.base import Source
+from nanlearn.table.sources.opening import open_source
+from nanlearn.table.table import Table
+from nanlearn.table.target import Target, make_outcome
+from nanlearn.table.vectors import describe_rows, require_aligned
+
+StructureSetting = Structure | Literal["auto"] | None
+STRUCTURE = Rule(
+    lambda value: isinstance(value, Structure | None) or (type(value) is str and value == "auto"),
+    "'auto', a Structure or None",
+)
+
+
+@dataclass(frozen=True)
+class Intake:
+    """A table that is ready to be learnt from. `structure` is None if it came as a `Table`."""
+
+    encoder: Encoder
+    encoded: Encoded
+    structure: Structure | None
+
+    @property
+    def table(self) -> Table:
+        """The columns that a model may use, with each row's weight, group and time."""
+        return self.encoded.table
+
+    def announce(self) -> "Intake":
+        """Say what was found and left out, in one warning."""
+        source, structure = self.encoded.source, self.structure
+        if source is None or structure is None:
+            return self
+        known = {structure.group, *self.table.schema.names}
+        left_out = [name for name in column_names(source) if name not in known]
+        findings = _findings(structure)
+        unsaid = [name for name in left_out if name not in source.ignored]
+        if left_out or findings:
+            message = " ".join([*findings, *_left_out(left_out)])
+            warn(StructureWarning(message, notes=[*findings, *_left_out(unsaid)]))
+        return self
+
+
+def _findings(structure: Structure) -> list[str]:
+    return [rule.text for rule in structure.rules if not rule.declared]
+
+
+def _left_out(names: list[str]) -> list[str]:
+    sentence = f"Left out of the model as identifiers, free text or dropped: {listing(names)}."
+    return [sentence] if names else []
+
+
+def take_in(
+    X: Any,
+    y: Any = None,
+    *,
+    structure: StructureSetting = "auto",
+    categorical: Any = None,
+    groups: Any = None,
+    sample_weight: Any = None,
+    label: int | None = None,
+    finite: bool = True,
+) -> Intake:
+    """Encode a table without its identifiers, and discover its structure.
+
+    Labels in `y` are evidence of subjects. `label` is their column's position if `X` holds it: it
+    is encoded, and is no evidence. A `Table` has been through all this, and passes unchanged.
+    """
+    STRUCTURE.check(structure, "structure")
+    if isinstance(X, Table):
+        rows = describe_rows(X.rows, groups, sample_weight)
+        return Intake(Encoder.of(X.schema), Encoded(X.with_rows(rows)), None)
+    require_aligned(X, y=y, groups=groups, sample_weight=sample_weight)
+    source = open_source(X)
+    require_cells(source)
+    names = column_names(source)
+    kept = _kept(source, categorical) | ({label} if label is not None else set())
+    aside = find_identifiers(source, kept)
+    if len(aside) == len(names) and source.names is None:
+        aside = []  # A form alone is too little on which to refuse a whole array.
+    encoder = Encoder.learn(source, categorical, left_out=aside)
+    encoded = encoder.encode(source, finite=finite)
+    declared = _declared(structure, groups, names)
+    rows = describe_rows(encoded.table.rows, groups, sample_weight)
+
+    table, positions = encoded.table, encoder.positions
+    if label is not None:
+        others = np.flatnonzero(positions != label)
+        table, positions = table.select(others), positions[others]
+    evidence = Evidence(source, table, positions, _classes(y, len(table)), kept, aside)
+    found, rows = discover_rows(evidence, declared, rows, label)
+
+    used = np.flatnonzero([name not in found.identifiers for name in encoder.schema.names])
+    if len(used) < len(encoder.schema):
+        encoder, encoded = _narrowed(encoder, encoded, used, found)
+    encoded = replace(encoded, table=encoded.table.with_rows(rows))
+    if declared is not None:
+        found = discover_rules(encoded.table, found)
+    return Intake(encoder, encoded, found)
+
+
+def take_in_cohort(
+    encoded: Encoded,
+    y: Any,
+    fitted: Structure | None,
+    structure: StructureSetting = "auto",
+    groups: Any = None,
+) -> tuple[Table, Structure | None]:
+    """New rows that a model has encoded, with their groups and times, and their structure.
+
+    The training table's subject and time hold wherever the new one has their columns. The rest is
+    discovered anew: patients may have one row each in training, and several here.
+    """
+    STRUCTURE.check(structure, "structure")
+    source, table = encoded.source, encoded.table
+    rows = describe_rows(table.rows, groups)
+    if source is None or structure is None:
+        return table.with_rows(rows), None
+    require_aligned(source.data, y=y, groups=groups)
+    names = column_names(source)
+    declared = _inherit(_declared(structure, groups, names) or Structure(), fitted, names, groups)
+    # A column that the model predicts from is a predictor here too.
+    kept = _kept(source, None) | frozenset(encoded.positions)
+    positions = np.array(encoded.positions, dtype=np.int64)
+    aside = find_identifiers(source, kept)
+    evidence = Evidence(source, table, positions, _classes(y, len(table)), kept, aside)
+    found, rows = discover_rows(evidence, declared, rows, None)
+    if findings := _findings(found):
+        warn(StructureWarning(" ".join(findings), notes=findings))
+    return table.with_rows(rows), found
+
+
+def with_known_rows(encoded: Encoded, fitted: Structure | None) -> Encoded:
+    """New rows with the groups and times that a fitted structure gives them. Nothing is tested."""
+    source, table = encoded.source, encoded.table
+    if source is None or fitted is None:
+        return encoded
+    rows, names = table.rows, column_names(source)
+    if fitted.subject is not None:
+        rows = replace(rows, groups=fitted.subject.groups(source, table))
+    if fitted.time is not None and fitted.time in names:
+        times = declared_times(source, names.index(fitted.time), fitted.time)
+        rows = replace(rows, times=times.values)
+    return replace(encoded, table=table.with_rows(rows))
+
+
+def _kept(source: Source, categorical: Any) -> frozenset[int]:
+    """The positions of the columns to which the user gave a predictor's kind."""
+    names = column_names(source)
+    given = {name for name, kind in source.declared.items() if kind != "id"}
+    by_reading = [position for position, name in enumerate(names) if name in given]
+    return frozenset([*find_columns(categorical, names, "categorical"), *by_reading])
+
+
+def _declared(structure: StructureSetting, groups: Any, names: list[str]) -> Structure | None:
+    """What the user declared. Groups that are one of the table's columns name it."""
+    if structure is None:
+        return None
+    declared = structure if isinstance(structure, Structure) else Structure()
+    if groups is None:
+        return declared
+    name = getattr(groups, "name", None)
+    if declared.group is not None and declared.group != name:
+        raise InputError("Both groups= and the structure's group are given. Give only one.")
+    return replace(declared, group=name if name in names else None, independent=False)
+
+
+def _inherit(
+    declared: Structure, fitted: Structure | None, names: list[str], groups: Any
+) -> Structure:
+    if fitted is None:
+        return declared
+    undeclared = groups is None and declared.group is None and not declared.independent
+    if undeclared and fitted.group in names:
+        declared = replace(declared, group=fitted.group, rules=fitted.rules)
+    if declared.time is None and not declared.timeless and fitted.time in names:
+        declared = replace(declared, time=fitted.time)
+    return declared
+
+
+def _classes(y: Any, rows: int) -> Floats | None:
+    outcome = None if y is None else make_outcome(y, rows)
+    if not isinstance(outcome, Target):
+        return None
+    return np.where(outcome.codes < 0, np.nan, outcome.codes)
+
+
+def _narrowed(
+    encoder: Encoder, encoded: Encoded, used: Ints, found: Structure
+) -> tuple[Encoder, Encoded]:
+    if not len(used):
+        raise InputError(f"No column is left to learn from without {listing(found.identifiers)}.")
+    table = encoded.table.select(used)
+    encoder = replace(encoder, schema=table.schema, positions=encoder.positions[used])
+    return encoder, Encoded(table, encoded.source, encoder.positions.tolist())

@@ -1,0 +1,1 @@
+"""Finding the rows that belong together, such as one patient's visits."""
