@@ -24,12 +24,18 @@ def test_few_values_are_levels_and_holes_are_one_more(library):
     assert sizes([2.0, 10.0, None, 2.0], library) == {"2": 2, "10": 1, "(missing)": 1}
 
 
+def test_ordered_levels_keep_their_order():
+    assert list(sizes(pd.Categorical(["high", "low"], ["low", "high"], True))) == ["low", "high"]
+
+
 def test_numbers_and_dates_are_cut_at_their_quartiles():
     assert sizes([*range(1, 101), None]) == {
         "1 to 25": 25, "26 to 50": 25, "51 to 75": 25, "76 to 100": 25, "(missing)": 1,
     }  # fmt: skip
     assert sizes([0] * 80 + list(np.arange(1, 21) / 3)) == {"0": 80, "0.3333 to 6.667": 20}
-    assert sizes(pd.date_range("2020-01-01", periods=40))["2020-01-01 to 2020-01-10"] == 10
+    assert (
+        sizes(pd.date_range("2020-01-01", periods=40, tz="UTC"))["2020-01-01 to 2020-01-10"] == 10
+    )
 
 
 def test_many_levels_keep_the_largest():

@@ -45,9 +45,7 @@ def make_subgroups(by: Any, source: Source) -> Subgroups:
     keep their largest levels. Rows without a value are a subgroup too.
     """
     if isinstance(by, str):
-        name = column_named(by, source.names or (), "by")
-        codes, distinct = source.factorize((source.names or []).index(name))
-        by = pd.Series([*distinct, None], name=name, dtype=object).iloc[codes]
+        by = _column(source, by)
     column = getattr(by, "name", None) or None
     values = pd.Series(as_vector(by, "by", source.shape[0])).infer_objects()
     codes, uniques = pd.factorize(values, sort=True)
@@ -78,9 +76,18 @@ def name_groups(
     return make_subgroups(groups, source).take(kept)
 
 
+def _column(source: Source, name: str) -> pd.Series:
+    names = source.names or []
+    position = names.index(column_named(name, names, "by"))
+    codes, distinct = source.factorize(position)
+    if source.types[position] == "ordered":
+        return pd.Series(pd.Categorical.from_codes(codes, distinct), name=name)
+    return pd.Series([*distinct, None], name=name, dtype=object).iloc[codes]
+
+
 def _text(value: object) -> str:
     if isinstance(value, pd.Timestamp):
-        return str(value).removesuffix(" 00:00:00")
+        return str(value.tz_localize(None)).removesuffix(" 00:00:00")
     return level_text(value)
 
 
