@@ -1,6 +1,8 @@
 """What `train` and `score` tell the owner of a study with a rare outcome in a few centres."""
 
+import html
 import json
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -78,3 +80,12 @@ def test_bad_subgroups_and_thresholds_are_refused(said, refused):
     refused(f"{TRAIN} --by y", "--by names the label")
     refused(f"{TRAIN} --by sexx", "Did you mean 'sex'")
     refused(f"{TRAIN} --threshold 5", "threshold")
+
+
+def test_the_subjects_sentence_is_a_remark_and_without_its_option_a_method(said):
+    sentence = "'centre' was given as the group, with 4 values in 1,200 rows"
+    assert sentence in said(f"{TRAIN} --group centre --html page.html")
+    page = html.unescape(Path("page.html").read_text(encoding="utf-8"))
+    methods = page.split("For a methods section")[1]
+    assert sentence in methods and "--" not in methods
+    assert "penalised logistic regression" in methods and "LogisticClassifier" not in methods

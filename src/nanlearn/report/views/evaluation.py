@@ -12,7 +12,7 @@ from nanlearn.report.text import decimal, interval
 from nanlearn.report.views.breakdown import breakdown_sections
 from nanlearn.report.views.columns import column_sections
 from nanlearn.report.views.decisions import curves_section, thresholds_section
-from nanlearn.report.views.remarks import remarks
+from nanlearn.report.views.remarks import other_rules, remarks
 from nanlearn.report.views.shifts import shift_section
 from nanlearn.report.views.study_methods import study_methods
 from nanlearn.report.views.wording import SCORE_NAMES
@@ -43,7 +43,8 @@ def _scores(result: Evaluation) -> Section:
         "Each score with its 95% interval. Higher is better.",
         partial(charts.intervals, "Scores", estimates, "", baselines),
     )
-    return Section(heading, [grid, plot, Points(remarks(result), brief=True)])
+    rules = [Points(sentences)] if (sentences := other_rules(result)) else []
+    return Section(heading, [grid, plot, Points(remarks(result), brief=True), *rules])
 
 
 def _confusion(result: Evaluation) -> Plot:

@@ -107,6 +107,17 @@ def _groups(result: Evaluation) -> list[str]:
     return [f"{kept} The AUC and the calibration slope compare rows within {which}."]
 
 
+def _subjects(result: Evaluation) -> list[str]:
+    subject = result.structure.subject if result.structure else None
+    return [subject.text] if subject else []
+
+
+def other_rules(result: Evaluation) -> list[str]:
+    """What else is known of the table's structure, which only the page has room for."""
+    sentences = result.structure.sentences if result.structure else []
+    return [sentence for sentence in sentences if sentence not in _subjects(result)]
+
+
 def remarks(result: Evaluation) -> list[str]:
     """The sentences under the scores, the worst first."""
     return [
@@ -114,5 +125,6 @@ def remarks(result: Evaluation) -> list[str]:
         *_calibration(result),
         *_no_intervals(result),
         _rule(result),
+        *_subjects(result),
         *_groups(result),
     ]

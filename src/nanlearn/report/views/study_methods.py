@@ -1,5 +1,6 @@
 """The paragraph for a paper's methods, on a trained or scored classifier."""
 
+import re
 from itertools import islice
 from typing import Any
 
@@ -11,6 +12,18 @@ from nanlearn.phrases import count, share
 from nanlearn.report.views.columns import column_methods
 from nanlearn.report.views.model_words import describe_model
 from nanlearn.report.views.wording import methods
+
+_MOST_RULES = 8
+# A rule's sentence names its option in brackets, which a paper has no use for.
+_OPTION = re.compile(r" \(--.*?\)(?=[.,](?: |$))")
+
+
+def _structure(result: Evaluation) -> list[str]:
+    sentences = result.structure.sentences if result.structure else []
+    told = [_OPTION.sub("", sentence) for sentence in sentences[:_MOST_RULES]]
+    if rest := sentences[_MOST_RULES:]:
+        told.append(f"The table had {count(len(rest), 'more such rule')}.")
+    return told
 
 
 def _data(result: Evaluation) -> list[str]:
@@ -98,6 +111,7 @@ def study_methods(result: Evaluation) -> str:
     """The data, the model, how it was validated, and what was measured."""
     return methods(
         *_data(result),
+        *_structure(result),
         describe_model(result.model),
         _design(result),
         _blend(result.model) if result.folds else "",
