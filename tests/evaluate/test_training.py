@@ -51,3 +51,16 @@ def test_a_class_with_fewer_rows_than_folds_is_named():
     with pytest.warns(nanlearn.DataWarning, match="'rare'"):
         result = nanlearn.train(X, Y.mask(np.arange(300) < 2, "rare"), "c45", costs=False)
     assert result.class_counts["rare"] == 2
+
+
+def test_giveaways_and_suspect_codes_are_reported():
+    leaky = X.assign(
+        treated=Y == "ill", pulse=np.where(np.arange(300) < 9, -999, 60 + np.arange(300) % 37)
+    )
+    with pytest.warns(nanlearn.DataWarning, match="'treated' predicts the label|-999 looks like"):
+        result = nanlearn.train(leaky, Y, "nb", costs=False)
+    plain = result.to_dict()
+    assert [found["column"] for found in plain["giveaways"]] == ["treated"]
+    assert [(code["value"], code["rows"]) for code in plain["suspect_codes"]] == [(-999, 9)]
+    assert "--na" in str(result) and "known before the label" in result.to_html()
+    assert not nanlearn.train(X, Y, "nb", costs=False).checks.findings

@@ -30,7 +30,9 @@ def compare(
         Option(metavar="STEPS", help=f"Repeat for each. Default: a short list. {PIPELINE_HELP}"),
     ] = None,
     positive: options.Positive = None,
-    folds: Annotated[int, Option(metavar="K", min=2, help="Stratified folds.")] = 5,
+    folds: Annotated[
+        int, Option(metavar="K", min=2, help="Stratified folds, or forward in --time.")
+    ] = 5,
     repeats: Annotated[
         int | None,
         Option(metavar="N", min=1, help="Draws of folds and holes. Default: 3, or 1 if large."),

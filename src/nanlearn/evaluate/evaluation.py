@@ -1,11 +1,12 @@
 """A classifier's scores on rows that it never saw."""
 
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from typing import Any
 
 import numpy as np
 
 from nanlearn.evaluate.breakdown import group_scores, missing_intervals, subgroup_scores
+from nanlearn.evaluate.checks.training_table import Checks
 from nanlearn.evaluate.columns.study import ColumnStudy
 from nanlearn.evaluate.curves import Curves, class_curves
 from nanlearn.evaluate.display import Displayable
@@ -13,10 +14,11 @@ from nanlearn.evaluate.metrics import confusion, plain_scores, scores_with_inter
 from nanlearn.evaluate.predictions import Predictions
 from nanlearn.evaluate.subgroups import Subgroups
 from nanlearn.evaluate.thresholds import DecisionCurve, decision_curve, threshold_scores
+from nanlearn.evaluate.validation.later import Later
+from nanlearn.evaluate.validation.scheme import Validation
 from nanlearn.shift.verdict import Shift
 from nanlearn.structure.structure import Structure
 from nanlearn.table.arrays import Floats, Ints
-from nanlearn.table.folds import Folds
 from nanlearn.table.rows import Rows
 from nanlearn.table.table import Table
 from nanlearn.table.target import Target
@@ -36,6 +38,12 @@ class Evaluation(Displayable):
         The model, fitted on all rows.
     folds : int or None
         The number of cross-validation folds, or None for the score of another cohort.
+    validation : Validation or None
+        How `train` split the rows. Where it tested only some, the scores are of those.
+    later : Later or None
+        The scores on the latest rows, if the table has a calendar date or a declared time.
+    checks : Checks
+        From `train`: `giveaways`, `suspect_codes`, and their `findings` in sentences.
     scores, intervals, baseline : dict
         Each score, its 95% interval, and its value for always predicting the class shares.
     no_interval : dict
@@ -90,6 +98,9 @@ class Evaluation(Displayable):
     structure: Structure | None = None
     scores_with_key: dict[str, float] | None = None
     folds: int | None = None
+    validation: Validation | None = None
+    later: Later | None = None
+    checks: Checks = field(default_factory=Checks)
     seed: int | None = None
     ignored_columns: list[str] = field(default_factory=list)
     column_study: ColumnStudy = field(default_factory=ColumnStudy)
@@ -112,6 +123,9 @@ class Evaluation(Displayable):
         plain |= plain.pop("column_study").to_dict()
         plain["decision_curve"] = self.decision_curve and self.decision_curve.to_dict()
         plain["shifts"] = [vars(shift).copy() for shift in self.shifts]
+        plain |= plain.pop("checks").to_dict()
+        plain["validation"] = self.validation and asdict(self.validation)
+        plain["later"] = self.later and self.later.to_dict()
         found = self.structure or Structure()
         plain |= {"group": found.group, "structure": found.to_dict()}
         return plain | {"scores" if self.folds is None else "cv": self.scores}
@@ -121,18 +135,13 @@ class Evaluation(Displayable):
         return f"Evaluation({self.pipeline!r}, {scores})"
 
 
-def _strata(rows: Rows, splits: Folds | None) -> Ints | None:
+def _strata(rows: Rows, fold: Ints | None) -> Ints | None:
     """Each row's fold, where rows of different folds must not be ranked against each other.
 
     Hold out the centre with the most cases, and the model learns from the fewest: the rows most
     often ill get the lowest risks, and a pooled AUC of noise is far below one half.
     """
-    if splits is None or rows.n_groups is None or rows.n_groups > _MOST_UNPOOLED_GROUPS:
-        return None
-    fold = np.zeros(len(rows), dtype=np.int64)
-    for place, (_, test) in enumerate(splits):
-        fold[test] = place
-    return fold
+    return fold if rows.n_groups and rows.n_groups <= _MOST_UNPOOLED_GROUPS else None
 
 
 def _ranked_folds(held: Predictions) -> int | None:
@@ -150,17 +159,17 @@ def evaluate(
     *,
     by: Subgroups | None = None,
     group_names: Subgroups | None = None,
-    splits: Folds | None = None,
+    fold: Ints | None = None,
     **facts: Any,
 ) -> Evaluation:
     """Summarise held-out probabilities. `facts` are the fields that they cannot tell.
 
-    `splits` are the folds that gave them, if they came from several models.
+    `fold` numbers the model that gave each, if they came from several.
     """
     codes, holes = target.codes, np.isnan(table.values)
     class_counts = target.class_counts()
     labels, counts = list(class_counts), np.array(list(class_counts.values()))
-    strata = _strata(table.rows, splits)
+    strata = _strata(table.rows, fold)
     held = Predictions(codes, proba, positive, threshold, table.rows.groups, strata)
     scores, intervals = scores_with_intervals(held)
     truth, risk = held.events()

@@ -1,6 +1,8 @@
 """Training a classifier with an honest score, and scoring it on another cohort."""
 
 from collections.abc import Callable
+from dataclasses import replace
+from itertools import count
 from typing import Any
 
 import numpy as np
@@ -14,23 +16,26 @@ from nanlearn.classify.base.foreign import as_classifier
 from nanlearn.classify.base.hole_model import fit_hole_model
 from nanlearn.classify.base.new_rows import NewRows
 from nanlearn.errors import listing, warn
+from nanlearn.evaluate.checks.training_table import check_table
 from nanlearn.evaluate.columns.importance import HeldOut
 from nanlearn.evaluate.columns.study import study_columns
 from nanlearn.evaluate.evaluation import Evaluation, evaluate
 from nanlearn.evaluate.known_keys import score_known_keys
 from nanlearn.evaluate.positive import check_threshold, choose_positive, decision_rule, find_class
 from nanlearn.evaluate.subgroups import make_subgroups, name_groups
+from nanlearn.evaluate.validation.fits import plan_fits, validate
+from nanlearn.evaluate.validation.scheme import USUAL_FOLDS, check_splitting
+from nanlearn.evaluate.validation.scoring import Scorer
+from nanlearn.evaluate.validation.splitters import Splits, Splitter
 from nanlearn.pipeline.strings import make_pipeline
 from nanlearn.structure.intake import StructureSetting, take_in, take_in_cohort
 from nanlearn.structure.structure import Structure
-from nanlearn.table.folds import make_folds
-from nanlearn.table.settings import reported_seed, whole
+from nanlearn.table.settings import reported_seed
 from nanlearn.table.sources.opening import open_source
 from nanlearn.table.target import Target, labelled_rows, make_target, usable_rows
 from nanlearn.table.vectors import require_aligned
 
 Progress = Callable[[int, int], None]
-_COSTED_ROWS = 20_000
 
 
 def _build(pipeline: Any) -> Classifier:
@@ -57,7 +62,8 @@ def train(
     positive: Any = None,
     threshold: float | None = None,
     by: Any = None,
-    n_folds: int = 5,
+    n_folds: int | None = None,
+    cv: Splitter | Splits | None = None,
     costs: bool = True,
     categorical: Any = None,
     random_state: Any = 0,
@@ -83,8 +89,11 @@ def train(
         Call a row `positive` from this probability. The model keeps it, and predicts by it.
     by : str or array-like, optional
         A column's name, or a value for each row. Each of its subgroups is also scored apart.
-    n_folds : int, default 5
-        Stratified folds. `auto` is scored from the folds that it makes anyway.
+    n_folds : int, optional
+        Stratified folds: by default 5, or those that `auto` makes anyway. With a declared time,
+        forward-chaining folds in place of one split that tests the latest fifth of the rows.
+    cv : splitter or iterable of (training, test) positions, optional
+        Any scikit-learn splitter, in place of those folds. It is given the groups.
     costs : bool, default True
         Whether to measure each column's importance, what losing it would cost, and how risk
         moves with the leading ones.
@@ -98,8 +107,8 @@ def train(
     Evaluation
         The scores, with the fitted model as `.model`.
     """
-    whole(2).check(n_folds, "n_folds")
     seed = reported_seed(random_state)
+    cv = check_splitting(n_folds, cv, seed)
     model = seeded(_build(pipeline), seed, n_jobs)
     if categorical is not None:
         model.set_params(categorical=categorical)
@@ -108,57 +117,51 @@ def train(
     source = open_source(X)
     require_aligned(X, y=y, by=by)
     given = make_target(y, source.shape[0])
+    labelled = usable_rows(given)
     intake = take_in(
         X, given, structure=model.structure, categorical=model.categorical, groups=groups
     ).announce()
-    labelled = usable_rows(given)
     target = given.take(labelled)
     table = intake.table if labelled.all() else intake.table.take(labelled)
     positive_code = choose_positive(positive, target.classes, target.codes)
     check_threshold(threshold, positive_code, target.classes)
     threshold = None if threshold is None else float(threshold)
     subgroups = None if by is None else make_subgroups(by, source).take(labelled)
-    folds = make_folds(table.rows, target, n_folds, seed)
-    _name_rare_classes(target, len(folds))
+    group_names = name_groups(groups, intake.structure, source, labelled)
+    scorer = Scorer(table, target, positive_code, threshold, subgroups, group_names)
+    plan = plan_fits(model, intake, given, n_folds, cv, costs, seed)
+    checks = check_table(table, target, seed)
+    for note in [*checks.findings, *plan.validation.notes]:
+        warn(note)
+    if plan.validation.kind == "stratified":
+        _name_rare_classes(target, plan.validation.folds)
 
-    refitted, cross_fits = folds, hasattr(model, "out_of_fold_proba")
-    if cross_fits:  # It is refitted only for the costs, which one fold shows if it has many rows.
-        refitted = [] if not costs else folds[:1] if len(target) > _COSTED_ROWS else folds
-    report = progress or (lambda done, total: None)
-    report(0, 1 + len(refitted))
+    done = count()
+
+    def advance() -> None:
+        if progress:
+            progress(next(done), 1 + plan.n_refits)
+
+    advance()
     model.fit(intake, given)
     if model.hole_model_ is None:
         model.hole_model_ = fit_hole_model(table, seed, n_jobs)
-    proba = np.empty((len(table), target.n_classes))
-    fitted = []
-    for done, (training, test) in enumerate(refitted, 1):
-        report(done, 1 + len(refitted))
-        fold_model = clone(model).fit(table.take(training), target.take(training))
-        proba[test] = fold_model.predict_proba(table.take(test))
-        if costs:
-            fitted.append(HeldOut(fold_model, training, test))
-    if cross_fits:
-        proba = model.out_of_fold_proba()
+    advance()
+    result, fitted = validate(model, plan, scorer, intake, advance)
     column_study = study_columns(model, fitted, table, target, positive_code, seed)
     model.provenance_ = Provenance(positive=positive_code, threshold=threshold)
-    found, with_key = score_known_keys(model, intake, given, positive_code, n_folds, seed)
-    report(1 + len(refitted), 1 + len(refitted))
+    found, with_key = score_known_keys(
+        model, intake, given, positive_code, n_folds or USUAL_FOLDS, seed
+    )
     used = set(table.schema.names)
-    return evaluate(
-        table,
-        target,
-        proba,
-        positive_code,
-        threshold,
-        by=subgroups,
-        group_names=name_groups(groups, found, source, labelled),
-        splits=folds,
+    return replace(
+        result,
         model=model,
         structure=found,
         scores_with_key=with_key,
         pipeline=pipeline if isinstance(pipeline, str) else _name(model),
         unlabelled_rows=source.shape[0] - len(table),
-        folds=len(folds),
+        checks=checks,
         seed=seed,
         ignored_columns=[name for name in source.names or () if name not in used],
         column_study=column_study,

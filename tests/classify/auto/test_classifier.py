@@ -82,7 +82,7 @@ def test_a_folds_own_held_out_rows_choose_nothing_for_it(monkeypatch):
     _, values, y = correlated()
     splits, prepare = make_folds(Rows(len(y)), make_target(y, len(y)), 3, 0), search._Fold.__init__
     first, second = splits[0][1], splits[1][1]
-    monkeypatch.setattr(search, "make_folds", lambda *_: splits)
+    monkeypatch.setattr("nanlearn.classify.auto.classifier.make_folds", lambda *_: splits)
     before = quick("linear", "boosting").fit(values, y).out_of_fold_proba()
     monkeypatch.setattr(search._Fold, "__init__", with_first_fold_flipped)
     after = quick("linear", "boosting").fit(values, y).out_of_fold_proba()

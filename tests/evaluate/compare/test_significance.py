@@ -87,3 +87,15 @@ def test_over_tables_ranks_decide_and_rows_weigh_the_average():
     few = judge_tables([usual, odd], [10, 30])
     assert not few.worse
     assert "So few tables" in few.text
+
+
+def test_repeating_the_same_scores_adds_no_evidence():
+    once = np.array([0.03, 0.01, 0.05])
+    repeated = significance.corrected_t_test(np.tile(once, 4), 0, independent=3)
+    assert repeated == pytest.approx(stats.ttest_1samp(once, 0).pvalue)
+
+
+def test_the_best_of_equals_is_seldom_called_better():
+    draws = np.random.default_rng(0).normal(size=(1000, 10, 8))
+    ranked = (losses[:, np.argsort(losses.mean(axis=0))] for losses in draws)
+    assert np.mean([significance.against_best(losses, 0).min() < 0.05 for losses in ranked]) < 0.06

@@ -5,7 +5,13 @@ from typing import Any, ClassVar
 import numpy as np
 
 from nanlearn.classify.auto.importance import column_importances
-from nanlearn.classify.auto.search import MEMBERS, fit_blend, predict, suitable_members
+from nanlearn.classify.auto.search import (
+    MEMBERS,
+    fit_blend,
+    predict,
+    suitable_folds,
+    suitable_members,
+)
 from nanlearn.classify.auto.stacking import Blend
 from nanlearn.classify.base import WeightedClassifier
 from nanlearn.classify.base.hole_model import fit_hole_model
@@ -16,6 +22,7 @@ from nanlearn.errors import InputError, listing, require
 from nanlearn.runtime.pools import one_blas_thread
 from nanlearn.structure.intake import StructureSetting
 from nanlearn.table.arrays import Floats
+from nanlearn.table.folds import Folds, make_folds
 from nanlearn.table.settings import NONE, Rule, draw_seed, whole
 from nanlearn.table.table import Table
 from nanlearn.table.target import Target
@@ -102,16 +109,25 @@ class AutoClassifier(WeightedClassifier, RatesColumns):
         self.class_factors_ = class_factors(self.class_weight, table.rows, target)
         labelled = Labelled(table.rows, target)
         self.members_ = list(self.members or suitable_members(table, target.n_classes))
+        folds = make_folds(table.rows, target, self.fold_count(len(table)), seed)
         with one_blas_thread():
             self.blend_, weights, proba = fit_blend(
-                table, labelled, self.members_, self.n_folds, seed, self.n_jobs
+                table, labelled, self.members_, folds, seed, self.n_jobs
             )
             self.column_use_ = column_importances(
                 self.blend_, table.values, labelled, seed, self.n_jobs
             )
             self.hole_model_ = fit_hole_model(table, seed, self.n_jobs)
         self.weights_ = weights / (weights.sum() or 1.0)
-        self._out_of_fold = self._reweigh(proba)
+        self._out_of_fold = folds, self._reweigh(proba)
+
+    def fold_count(self, rows: int) -> int:
+        """How many inner folds a fit on so many rows asks for."""
+        return self.n_folds or suitable_folds(rows)
+
+    def out_of_fold_splits(self) -> Folds:
+        """The training and test rows of each fold behind `out_of_fold_proba`."""
+        return self._cross_fit()[0]
 
     def out_of_fold_proba(self) -> Floats:
         """Probabilities for the training rows that had a label and some weight, in their order.
@@ -119,6 +135,9 @@ class AutoClassifier(WeightedClassifier, RatesColumns):
         Each row's come from members that were fitted without its fold, and that were tuned,
         weighted and calibrated on the other folds' rows. They are neither saved nor pickled.
         """
+        return self._cross_fit()[1]
+
+    def _cross_fit(self) -> tuple[Folds, Floats]:
         self._require_fitted()
         if not hasattr(self, "_out_of_fold"):
             raise InputError("A saved model keeps nothing about its training rows. Fit it again.")

@@ -22,7 +22,7 @@ from nanlearn.engines.labelled import Labelled
 from nanlearn.engines.linear.softmax import log_proba
 from nanlearn.runtime.threads import blocks, thread_count, thread_map
 from nanlearn.table.arrays import Floats, Ints
-from nanlearn.table.folds import make_folds
+from nanlearn.table.folds import Folds
 from nanlearn.table.table import Table
 
 # Members that hold Python's lock alternate with those that do not, to share threads well.
@@ -57,6 +57,11 @@ def suitable_members(table: Table, n_classes: int) -> list[str]:
     if not trees.affordable_rounds(len(table), len(table.schema), n_classes):
         left_out |= {"boosting", "random_boosting"}
     return [name for name in MEMBERS if name not in left_out]
+
+
+def suitable_folds(rows: int) -> int:
+    """How many inner folds are worth their time."""
+    return 5 if rows <= _SMALL else 4 if rows <= _LARGE else 2
 
 
 def choose_step(losses: Floats, rows: int) -> tuple[int, bool]:
@@ -173,10 +178,9 @@ def _assemble(
 
 
 def _cross_validate(
-    table: Table, labelled: Labelled, names: list[str], n_folds: int, seed: int, n_jobs: int | None
+    table: Table, labelled: Labelled, names: list[str], splits: Folds, seed: int, n_jobs: int | None
 ) -> tuple[list[int], tuple[Floats, Floats, float], Floats]:
     """The last judge's steps and weights, and every row's cross-fitted probabilities."""
-    splits = make_folds(labelled.rows, labelled.target, n_folds, seed)
     threads = max(1, thread_count(n_jobs) // len(splits))
 
     def prepare(split: tuple[Ints, Ints]) -> _Fold:
@@ -201,13 +205,12 @@ def fit_blend(
     table: Table,
     labelled: Labelled,
     names: list[str],
-    n_folds: int | None,
+    splits: Folds,
     seed: int,
     n_jobs: int | None,
 ) -> tuple[Blend, Floats, Floats]:
     """The blend fitted on all rows, every member's weight, and the cross-fitted probabilities."""
-    n_folds = n_folds or (5 if len(table) <= _SMALL else 4 if len(table) <= _LARGE else 2)
-    steps, pool, proba = _cross_validate(table, labelled, names, n_folds, seed, n_jobs)
+    steps, pool, proba = _cross_validate(table, labelled, names, splits, seed, n_jobs)
     training = Training(table, np.arange(len(table)), labelled, seed, thread_count(n_jobs))
 
     def refit(m: int) -> Any:

@@ -12,6 +12,8 @@ from nanlearn.evaluate.compare.results import Comparison, Record
 from nanlearn.evaluate.compare.splits import Plan, Study
 from nanlearn.evaluate.compare.trial import Candidate
 from nanlearn.evaluate.compare.verdict import Verdict, judge_tables
+from nanlearn.evaluate.validation.scheme import USUAL_FOLDS, check_splitting
+from nanlearn.evaluate.validation.splitters import Splits, Splitter
 from nanlearn.pipeline.strings import make_pipeline
 from nanlearn.structure.intake import StructureSetting
 from nanlearn.table.settings import FLAG, NONE, one_of, reported_seed, whole
@@ -28,7 +30,8 @@ def compare(
     *,
     groups: Any = None,
     structure: StructureSetting | Mapping[str, StructureSetting] = "auto",
-    n_folds: int = 5,
+    n_folds: int | None = None,
+    cv: Splitter | Splits | None = None,
     repeats: int | None = None,
     rates: Any = 0.0,
     mechanism: str = "mcar",
@@ -62,8 +65,12 @@ def compare(
         The table's subjects, time and rules: discovered, declared in part, or not looked for.
         A dict gives one for each table.
     n_folds : int, default 5
+        Stratified folds, or forward-chaining ones if `structure` declares a time.
+    cv : splitter or iterable of (training, test) positions, optional
+        Any scikit-learn splitter, in place of those folds. It is given the groups.
     repeats : int, optional
         How often folds and holes are drawn anew. Default: 3 up to 2,000 rows, and then 1.
+        Folds in time, and those of `cv`, are made once: for them the default is 1.
     rates : float or list of floats, default 0
         Shares of the observed cells to hide, each a comparison of its own.
     mechanism : {"mcar", "mar", "mnar"}
@@ -94,15 +101,24 @@ def compare(
     -------
     Comparison
     """
-    whole(2).check(n_folds, "n_folds")
     (whole(1) | NONE).check(repeats, "repeats")
     one_of("both", "train", "test").check(holes_in, "holes_in")
     one_of(*METRICS, None).check(metric, "metric")
     FLAG.check(complete_rows, "complete_rows")
     seed, rates = reported_seed(random_state), runner.check_rates(rates)
+    cv = check_splitting(n_folds, cv, seed)
     candidates = make_candidates(pipelines, seed, complete_rows, categorical)
     plan = Plan(
-        candidates, n_folds, repeats, rates, mechanism, holes_in, positive, categorical, seed
+        candidates,
+        n_folds or USUAL_FOLDS,
+        cv,
+        repeats,
+        rates,
+        mechanism,
+        holes_in,
+        positive,
+        categorical,
+        seed,
     )
     studies = list(_studies(X, y, groups, structure, plan))
     notes = [note for study in studies for note in study.notes()]
@@ -179,8 +195,9 @@ def _sum_up(
                 name: [records[study.key(rate, split, candidate)] for split in study.splits()]
                 for name, candidate in study.candidates.items()
             }
-            overlap = 1 / (study.n_folds - 1)
-            summaries, verdict = runner.sum_up(study.name, rate, fits, _SCORES, metric, overlap)
+            summaries, verdict = runner.sum_up(
+                study.name, rate, fits, _SCORES, metric, study.overlap, study.independent
+            )
             by_table.append(verdict)
             for name, summary in summaries.items():
                 place = {"table": study.name, "rate": rate, "pipeline": name}

@@ -1,10 +1,11 @@
 """What `compare` and `compare_imputers` return. They hold scores, and no rows."""
 
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from typing import Any
 
 from nanlearn.evaluate.compare.verdict import Verdict
 from nanlearn.evaluate.display import Displayable
+from nanlearn.evaluate.validation.scheme import Validation
 from nanlearn.structure.structure import Structure
 
 Record = dict[str, Any]
@@ -23,11 +24,13 @@ class TableFacts:
     groups: int | None
     folds: int
     repeats: int
+    validation: Validation
     structure: Structure = field(default_factory=Structure)
 
     def to_dict(self) -> dict[str, Any]:
         """The facts as plain data."""
-        return vars(self) | {"structure": self.structure.to_dict()}
+        parts = {"validation": asdict(self.validation), "structure": self.structure.to_dict()}
+        return vars(self) | parts
 
 
 @dataclass(frozen=True, repr=False)

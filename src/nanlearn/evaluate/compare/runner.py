@@ -150,6 +150,7 @@ def sum_up(
     scores: Iterable[str],
     metric: str,
     overlap: float,
+    independent: int | None = None,
 ) -> tuple[dict[str, Record], Verdict]:
     """Each method's summary of its trials, and the verdict on them.
 
@@ -159,7 +160,7 @@ def sum_up(
     errors = {name: [r["error"] for r in rows if "error" in r] for name, rows in trials.items()}
     ran = {name: [r[metric] for r in rows] for name, rows in trials.items() if not errors[name]}
     failed = [name for name in trials if errors[name]]
-    verdict = judge_table(table, rate, metric, ran, failed, overlap)
+    verdict = judge_table(table, rate, metric, ran, failed, overlap, independent)
     standings = {standing.name: standing for standing in verdict.standings}
     summaries = {}
     for name, rows in trials.items():

@@ -12,28 +12,44 @@ ALPHA = 0.05
 _DECIMALS = 12
 
 
-def _standard_error(scores: Floats, overlap: float) -> Floats:
-    return np.sqrt((1 / len(scores) + overlap) * scores.var(axis=0, ddof=1))
+def _standard_error(scores: Floats, overlap: float, count: int) -> Floats:
+    return np.sqrt((1 / count + overlap) * scores.var(axis=0) * count / (count - 1))
 
 
-def corrected_t_test(differences: Floats, overlap: float) -> Floats:
+def _count(scores: Floats, independent: int | None) -> int:
+    return min(len(scores), independent or len(scores))
+
+
+def corrected_t_test(differences: Floats, overlap: float, independent: int | None = None) -> Floats:
     """Two-sided p-values of Nadeau and Bengio's test, for each column of paired differences.
 
+    The mean of J differences has variance (1 / J + overlap) s^2, on J - 1 degrees of freedom.
     `overlap` is test rows over training rows, so 1 / (k - 1) for k folds. It makes up for folds
-    that share training rows. At 0 this is the plain paired t-test.
+    that share training rows. At 0 this is the plain paired t-test. J is at most `independent`:
+    three centres give three scores, however often they are repeated.
     """
-    if len(differences) < 2:
+    if (count := _count(differences, independent)) < 2:
         return np.ones(differences.shape[1:])
     mean = np.abs(differences.mean(axis=0)).round(_DECIMALS)
-    t = mean / np.maximum(_standard_error(differences, overlap), 1e-100)
-    return 2 * stats.t.sf(t, len(differences) - 1)
+    t = mean / np.maximum(_standard_error(differences, overlap, count), 1e-100)
+    return 2 * stats.t.sf(t, count - 1)
 
 
-def corrected_margin(scores: Floats, overlap: float) -> Floats:
+def corrected_margin(scores: Floats, overlap: float, independent: int | None = None) -> Floats:
     """Half the width of each column's 95% interval, with the same correction."""
-    if len(scores) < 2:
+    if (count := _count(scores, independent)) < 2:
         return np.full(scores.shape[1:], np.nan)
-    return stats.t.isf(ALPHA / 2, len(scores) - 1) * _standard_error(scores, overlap)
+    return stats.t.isf(ALPHA / 2, count - 1) * _standard_error(scores, overlap, count)
+
+
+def against_best(losses: Floats, overlap: float, independent: int | None = None) -> Floats:
+    """Each later column's p-value against the first, with Holm's adjustment over all pairs.
+
+    The first is the best only after looking, so any pair could have been the one tested.
+    """
+    first, second = np.triu_indices(losses.shape[1], 1)
+    p_values = corrected_t_test(losses[:, second] - losses[:, first], overlap, independent)
+    return holm(p_values)[first == 0]
 
 
 def holm(p_values: Floats) -> Floats:

@@ -15,6 +15,8 @@ from nanlearn.evaluate.compare.results import TableFacts
 from nanlearn.evaluate.compare.runner import derived_seed
 from nanlearn.evaluate.compare.trial import Candidate, Fold, branches, score_branch
 from nanlearn.evaluate.positive import choose_positive
+from nanlearn.evaluate.validation.scheme import choose_folds, declares_time
+from nanlearn.evaluate.validation.splitters import Splits, Splitter
 from nanlearn.masking.mask import draw_mask
 from nanlearn.structure.intake import StructureSetting, take_in
 from nanlearn.structure.structure import Structure
@@ -26,6 +28,9 @@ from nanlearn.table.target import labelled_rows, make_target
 
 # Repeats steady the scores of a small table. A large one's are steady already.
 _SMALL_ROWS, _SMALL_REPEATS = 2_000, 3
+# Passes through the table that count as evidence. With more, methods are called worse on pure noise
+# in over 5% of tables; with fewer, real gaps are missed.
+_COUNTED_PASSES = 2
 
 
 @dataclass(frozen=True)
@@ -34,6 +39,7 @@ class Plan:
 
     candidates: dict[str, Candidate]
     n_folds: int
+    cv: Splitter | Splits | None
     repeats: int | None
     rates: list[float]
     mechanism: str
@@ -54,10 +60,20 @@ class Study:
         self.encoded, self.structure = intake.announce().encoded, intake.structure or Structure()
         whole = self.encoded.table
         self.table, self.target = labelled_rows(whole, y)
-        self.labelled = np.flatnonzero(make_target(y, len(whole)).codes >= 0)
+        given = make_target(y, len(whole))
+        self.labelled = np.flatnonzero(given.codes >= 0)
         self.positive = choose_positive(plan.positive, self.target.classes, self.target.codes)
-        self.repeats = plan.repeats or (_SMALL_REPEATS if len(self.table) <= _SMALL_ROWS else 1)
-        self.n_folds = len(self._folds(0))
+        self._first_folds, self.validation = choose_folds(
+            intake,
+            given,
+            n_folds=plan.n_folds,
+            cv=plan.cv,
+            in_time=declares_time(structure),
+            seed=derived_seed(plan.seed, 0, 0),
+        )
+        self.n_folds, self._random = self.validation.folds, self.validation.kind == "stratified"
+        small = self._random and len(self.table) <= _SMALL_ROWS
+        self.repeats = plan.repeats or (_SMALL_REPEATS if small else 1)
         categories = bool(whole.schema.categorical.any())
         holes = max(plan.rates) > 0 or bool(np.isnan(self.table.values).any())
         self.candidates = {
@@ -72,7 +88,7 @@ class Study:
         return fingerprint(
             self.table,
             (target.codes, target.classes.tolist(), self.table.rows.groups, self.positive),
-            (self.n_folds, plan.mechanism, plan.holes_in, plan.seed),
+            (self._first_folds, plan.mechanism, plan.holes_in, plan.seed),
         )
 
     def key(self, rate: float, split: tuple[int, int], candidate: Candidate) -> str:
@@ -93,7 +109,26 @@ class Study:
                     rows = self._fold(train, test, mask)
                     yield from (delayed(score_branch)(branch, rows) for branch in branches(left))
 
+    @cached_property
+    def overlap(self) -> float:
+        """Test rows over training rows, by which the t-test allows for shared training rows."""
+        training, test = np.sum([[len(side) for side in fold] for fold in self._first_folds], 0)
+        return float(test / training)
+
+    @cached_property
+    def independent(self) -> int:
+        """How many of the fits' scores the t-test may count."""
+        tests = [test for repeat in range(self.repeats) for _, test in self._folds(repeat)]
+        units = self.table.rows.units()[np.concatenate(tests)]
+        return min(
+            len({test.tobytes() for test in tests}),
+            len(np.unique(units)),
+            _COUNTED_PASSES * round(1 + 1 / self.overlap),
+        )
+
     def _folds(self, repeat: int) -> Folds:
+        if not repeat or not self._random:
+            return self._first_folds
         seed = derived_seed(self.plan.seed, repeat, 0)
         return make_folds(self.table.rows, self.target, self.plan.n_folds, seed)
 
@@ -131,20 +166,20 @@ class Study:
             groups=self.table.rows.n_groups,
             folds=self.n_folds,
             repeats=self.repeats,
+            validation=self.validation,
             structure=self.structure,
         )
 
     def notes(self) -> list[str]:
         """How the table fell short of the plan."""
-        target, groups, notes = self.target, self.table.rows.groups, []
+        target, groups = self.target, self.table.rows.groups
+        notes = [f"On {self.name}: {note}" for note in self.validation.notes]
         unit = "rows" if groups is None else "groups"
-        if self.n_folds < self.plan.n_folds:
-            notes.append(f"There are only {self.n_folds} {unit} in {self.name}, so as many folds.")
         codes = target.codes
         if groups is not None:
             codes = np.unique(np.stack([codes, groups]), axis=1)[0]
         counts = np.bincount(codes, minlength=target.n_classes)
-        if len(rare := np.flatnonzero(counts < self.n_folds)):
+        if self._random and len(rare := np.flatnonzero(counts < self.n_folds)):
             names = listing(map(level_text, target.classes[rare].tolist()))
             notes.append(
                 f"Fewer {unit} than the {self.n_folds} folds in {self.name}: class {names}. "

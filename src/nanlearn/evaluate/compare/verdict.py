@@ -53,7 +53,8 @@ class Verdict:
     """The standings on one table, or over all tables where `table` is None, at one rate of holes.
 
     `standings` come best first. `scores` has a column for each of them, and a row for each fold,
-    or else each table. `overlap` is the t-test's correction. Methods that `failed` take no part.
+    or else each table. `overlap` is the t-test's correction, and at most `independent` rows count
+    in it. Methods that `failed` take no part.
     """
 
     table: str | None
@@ -66,6 +67,7 @@ class Verdict:
     overlap: float = 0.0
     friedman_statistic: float | None = None
     friedman_p: float | None = None
+    independent: int | None = None
 
     @property
     def best(self) -> str | None:
@@ -93,12 +95,13 @@ class Verdict:
         rows = []
         for (first, second), tests in significance.pairwise_tests(self.scores).items():
             differences = self.scores[:, first] - self.scores[:, second]
+            p_value = significance.corrected_t_test(differences, self.overlap, self.independent)
             rows.append(
                 {
                     "first": self.standings[first].name,
                     "second": self.standings[second].name,
                     "difference": float(differences.mean()),
-                    "t_test_p": float(significance.corrected_t_test(differences, self.overlap)),
+                    "t_test_p": float(p_value),
                 }
                 | tests
             )
@@ -124,6 +127,8 @@ class Verdict:
             sentences.append(f"{_join(self.worse)} {'are' if self.worse[1:] else 'is'} worse.")
         if self.tied and self.table is None and len(self.scores) < _ENOUGH_TABLES:
             sentences.append("So few tables can show little: see the verdict on each.")
+        elif self.tied and self.independent == 1:
+            sentences.append("A single split allows no test.")
         elif self.tied and len(self.scores) < 2:
             sentences.append("A single score allows no test: add repeats.")
         if self.failed:
@@ -150,21 +155,21 @@ def judge_table(
     scores: dict[str, list[float]],
     failed: list[str],
     overlap: float,
+    independent: int | None = None,
 ) -> Verdict:
     """The verdict from each method's score in each fold. Folds without a score are left out."""
     test = "corrected t-test" if overlap else "paired t-test"
     matrix = np.array(list(scores.values()) or [[]], dtype=float).T
-    matrix = matrix[~np.isnan(matrix).any(axis=1)]
+    scored = ~np.isnan(matrix).any(axis=1)
+    matrix = matrix[scored]
     if not len(matrix):
         return Verdict(table, rate, metric, test, [], failed, np.empty((0, 0)))
+    independent = independent and max(1, round(independent * float(scored.mean())))
     order = np.argsort(as_losses(matrix, metric).mean(axis=0).round(12), kind="stable")
     matrix = matrix[:, order]
     losses, means = as_losses(matrix, metric), matrix.mean(axis=0)
-    p_values = significance.holm(
-        significance.corrected_t_test(losses[:, 1:] - losses[:, :1], overlap)
-    )
-    p_values = np.append(1.0, p_values)
-    margins = significance.corrected_margin(matrix, overlap)
+    p_values = np.append(1.0, significance.against_best(losses, overlap, independent))
+    margins = significance.corrected_margin(matrix, overlap, independent)
     floor = -1.0 if metric == "pearson" else 0.0
     ceiling = 1.0 if metric in _HIGHER_IS_BETTER else np.inf
     standings = _standings(
@@ -174,9 +179,11 @@ def judge_table(
         significance.block_ranks(losses).mean(axis=0),
         p_values,
         p_values >= ALPHA,
-        _outcomes(losses, overlap),
+        _outcomes(losses, overlap, independent),
     )
-    return Verdict(table, rate, metric, test, standings, failed, matrix, overlap)
+    return Verdict(
+        table, rate, metric, test, standings, failed, matrix, overlap, independent=independent
+    )
 
 
 def judge_tables(verdicts: list[Verdict], rows: list[int]) -> Verdict:
@@ -198,7 +205,7 @@ def judge_tables(verdicts: list[Verdict], rows: list[int]) -> Verdict:
     statistic, friedman_p = significance.friedman(ranks)
     p_values = np.append(1.0, significance.holm(significance.rank_test(ranks[:, order], 0)[1:]))
     outcomes = [
-        _outcomes(as_losses(scores[:, order], metric), verdict.overlap)
+        _outcomes(as_losses(scores[:, order], metric), verdict.overlap, verdict.independent)
         for scores, verdict in zip(folds, verdicts, strict=True)
     ]
     standings = _standings(
@@ -214,10 +221,10 @@ def judge_tables(verdicts: list[Verdict], rows: list[int]) -> Verdict:
     return Verdict(None, rate, metric, test, standings, failed, scores, 0.0, statistic, friedman_p)
 
 
-def _outcomes(losses: Floats, overlap: float) -> Floats:
+def _outcomes(losses: Floats, overlap: float, independent: int | None) -> Floats:
     """Each method's shares of wins, ties and losses against the others: three rows."""
     differences = losses[:, :, None] - losses[:, None, :]
-    clear = significance.corrected_t_test(differences, overlap) < ALPHA
+    clear = significance.corrected_t_test(differences, overlap, independent) < ALPHA
     won = clear & (differences.mean(axis=0) < 0)
     others = max(1, losses.shape[1] - 1)
     wins, defeats = won.sum(axis=1), won.sum(axis=0)

@@ -11,6 +11,7 @@ from nanlearn.report.plots.ranks import rank_diagram
 from nanlearn.report.summary import PAGE_ROWS, Block, Grid, Note, Plot, Points, Report, Section
 from nanlearn.report.text import decimal
 from nanlearn.report.views import standings
+from nanlearn.report.views.validation import splitting
 from nanlearn.report.views.wording import methods
 
 _PLOTTED_TABLES = 8
@@ -36,8 +37,8 @@ def _total_seconds(record: Record) -> float:
 
 def _split(table: TableFacts) -> str:
     repeated = f" repeated {table.repeats} times" if table.repeats > 1 else ""
-    grouped = f", keeping each of {table.groups:,} groups in one fold" if table.groups else ""
-    return f"stratified {table.folds}-fold cross-validation{repeated}{grouped}"
+    grouped = f", with none of the {table.groups:,} groups on both sides" if table.groups else ""
+    return f"{splitting(table.validation)}{repeated}{grouped}"
 
 
 def _size(table: TableFacts) -> str:
@@ -107,8 +108,9 @@ def _methods(result: Comparison, pipelines: list[str]) -> str:
         + (", those before the classifier on complete rows." if result.complete_rows else "."),
         f"{standings.hiding(result)}{_HOLES_IN[result.holes_in]}." if any(result.rates) else "",
         f"Pipelines were ranked by {metric_title(result.metric)}, and each was tested against the "
-        f"best by Nadeau and Bengio's corrected t-test, with Holm's adjustment, at the {ALPHA} "
-        "level. The 95% intervals use the same correction.",
+        "best by Nadeau and Bengio's corrected t-test, with Holm's adjustment over all pairs, at "
+        f"the {ALPHA} level, on no more degrees of freedom than groups or distinct test sets. "
+        "The 95% intervals use the same correction.",
         "Over the tables, ranks were compared by Friedman's test and Holm's method."
         if tables[1:]
         else "",

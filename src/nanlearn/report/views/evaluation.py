@@ -15,6 +15,12 @@ from nanlearn.report.views.decisions import curves_section, thresholds_section
 from nanlearn.report.views.remarks import other_rules, remarks
 from nanlearn.report.views.shifts import shift_section
 from nanlearn.report.views.study_methods import study_methods
+from nanlearn.report.views.validation import (
+    checks_section,
+    later_section,
+    scores_heading,
+    split_remarks,
+)
 from nanlearn.report.views.wording import SCORE_NAMES
 
 _PLOTTED_CLASSES = 30
@@ -32,9 +38,6 @@ def _scores(result: Evaluation) -> Section:
         )
         for name in names
     ]
-    heading = (
-        "Scores" if result.folds is None else f"Scores from {result.folds}-fold cross-validation"
-    )
     grid = Grid(("Score", "Model", "95% interval", "Majority"), rows, brief=len(rows))
     estimates = [(SCORE_NAMES[n], result.scores[n], *result.intervals[n]) for n in _SHARES]
     baselines = [result.baseline[name] for name in _SHARES]
@@ -44,7 +47,8 @@ def _scores(result: Evaluation) -> Section:
         partial(charts.intervals, "Scores", estimates, "", baselines),
     )
     rules = [Points(sentences)] if (sentences := other_rules(result)) else []
-    return Section(heading, [grid, plot, Points(remarks(result), brief=True), *rules])
+    said = [*remarks(result), *split_remarks(result)]
+    return Section(scores_heading(result), [grid, plot, Points(said, brief=True), *rules])
 
 
 def _confusion(result: Evaluation) -> Plot:
@@ -84,7 +88,9 @@ def describe(result: Evaluation) -> Report:
         },
         [
             shift_section(result.shifts, result.unmeasured),
+            checks_section(result),
             _scores(result),
+            later_section(result),
             *breakdown_sections(result),
             curves_section(result),
             thresholds_section(result),

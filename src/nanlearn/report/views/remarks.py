@@ -43,7 +43,7 @@ def _risks_are_off(result: Evaluation) -> bool:
     low, high = result.intervals["observed_expected"]
     if result.by_group or math.isnan(low):
         # Few groups say little of other groups, but a wide gap is still true of these rows.
-        error = math.sqrt(predicted * (1 - predicted) / result.rows)
+        error = math.sqrt(predicted * (1 - predicted) / sum(map(sum, result.confusion)))
         if abs(observed - predicted) > _NOTABLE_ERRORS * error:
             return True
     return low > 1 or high < 1
@@ -97,6 +97,8 @@ def _groups(result: Evaluation) -> list[str]:
     if result.groups is None or result.folds is None:
         return []
     kept = f"Each of the {count(result.groups, 'group')} stayed in one fold."
+    if result.validation and result.validation.kind != "stratified":
+        kept = f"None of the {count(result.groups, 'group')} was on both sides of a split."
     if result.ranked_folds is None:
         return [kept]
     if not result.ranked_folds:

@@ -2,7 +2,6 @@
 
 import re
 from itertools import islice
-from typing import Any
 
 import numpy as np
 
@@ -11,6 +10,7 @@ from nanlearn.evaluate.evaluation import Evaluation
 from nanlearn.phrases import count, share
 from nanlearn.report.views.columns import column_methods
 from nanlearn.report.views.model_words import describe_model
+from nanlearn.report.views.validation import design_methods
 from nanlearn.report.views.wording import methods
 
 _MOST_RULES = 8
@@ -41,27 +41,19 @@ def _data(result: Evaluation) -> list[str]:
     return sentences
 
 
-def _design(result: Evaluation) -> str:
-    if result.folds is None:
-        return "The model was fitted beforehand, and was not changed for these rows."
-    return (
-        f"Performance was estimated by stratified {result.folds}-fold cross-validation"
-        + (f", keeping each of {result.groups:,} groups within one fold" if result.groups else "")
-        + ". Every step that learns, including the handling of missing values, was fitted on "
-        "the training folds alone. The final model was fitted on all rows."
-    )
-
-
-def _blend(model: Any) -> str:
+def _blend(result: Evaluation) -> str:
     """What `auto` chose, which its settings do not tell."""
+    model = result.model
     if not hasattr(model, "members_"):
         return ""
     weights = zip(model.members_, model.weights_, strict=True)
     parts = ", ".join(f"{name.replace('_', ' ')} {weight:.0%}" for name, weight in weights)
+    blend = f"The final model is a stacked blend of learners, with these weights: {parts}."
+    if not (result.validation and result.validation.cross_fitted):
+        return blend
     return (
-        f"The final model is a stacked blend of learners, with these weights: {parts}. "
-        "A fold's settings and weights were chosen from the other folds' held-out predictions, "
-        "not by a fully nested cross-validation."
+        f"{blend} A fold's settings and weights were chosen from the other folds' held-out "
+        "predictions, not by a fully nested cross-validation."
     )
 
 
@@ -113,8 +105,8 @@ def study_methods(result: Evaluation) -> str:
         *_data(result),
         *_structure(result),
         describe_model(result.model),
-        _design(result),
-        _blend(result.model) if result.folds else "",
+        design_methods(result),
+        _blend(result) if result.folds else "",
         *_measures(result),
         _uncertainty(result),
         column_methods(result.column_study),

@@ -1,0 +1,33 @@
+"""The checks that `train` makes of its table."""
+
+from dataclasses import asdict, dataclass, field
+
+from nanlearn.evaluate.checks.codes import Code, suspect_codes
+from nanlearn.evaluate.checks.findings import code_findings, giveaway_findings
+from nanlearn.evaluate.checks.giveaways import Giveaway, giveaways, searched_rows
+from nanlearn.table.table import Table
+from nanlearn.table.target import Target
+
+
+@dataclass(frozen=True)
+class Checks:
+    """Columns that give the label away, and numbers that look like codes for "missing"."""
+
+    giveaways: list[Giveaway] = field(default_factory=list)
+    suspect_codes: list[Code] = field(default_factory=list)
+
+    @property
+    def findings(self) -> list[str]:
+        """What was found and what to do about it, in plain sentences."""
+        found = [*giveaway_findings(self.giveaways), *code_findings(self.suspect_codes, "train")]
+        return [" ".join(finding) for finding in found]
+
+    def to_dict(self) -> dict[str, object]:
+        """The keys that this adds to a result's own."""
+        return asdict(self) | {"findings": self.findings}
+
+
+def check_table(table: Table, target: Target, seed: int) -> Checks:
+    """Check the labelled rows that a model is to learn from."""
+    rows = searched_rows(target, seed)
+    return Checks(giveaways(table.take(rows), target.take(rows), seed), suspect_codes(table))
