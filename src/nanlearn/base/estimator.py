@@ -94,6 +94,11 @@ class TableEstimator(BaseEstimator):
         if source and source.names and all(isinstance(name, str) for name in source.data.columns):
             self.feature_names_in_ = np.array(source.names, dtype=object)
 
+    @property
+    def reads_subjects(self) -> bool:
+        """Whether, as fitted, a row's result may depend on the other rows of its subject."""
+        return False
+
     def encode_with_rows(self, X: Any) -> Encoded:
         """`encode`, and give the new rows their groups and times by the fitted structure."""
         return with_known_rows(self.encode(X), self.structure_)

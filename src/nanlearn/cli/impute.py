@@ -47,8 +47,9 @@ class _Filler:
         return encoded.filled(values).take([encoded.positions[j] for j in self.wanted], axis=1)
 
     def __call__(self, batch: Any) -> dict[str, Any]:
-        encoded = self.imputer.encode(batch.frame)
-        return {"fills": self.fills(encoded, self.imputer.fill_values(encoded.table.values))}
+        encoded = self.imputer.encode_subjects(batch.frame)
+        table = encoded.table
+        return {"fills": self.fills(encoded, self.imputer.fill_values(table.values, table.rows))}
 
 
 def _write_draws(
@@ -139,7 +140,7 @@ def impute(
     if model is not None:
         imputer = open_model(model, "fill_values", jobs)
         filler = _Filler(imputer, columns)
-        rewrite(filler, file, output, reading, imputer.provenance_.reading, dask)
+        rewrite(filler, file, output, reading, imputer, dask)
         errors, used_label = expected_errors(imputer), False
     else:
         imputer = _build(method, draws, seed, jobs)

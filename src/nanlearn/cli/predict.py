@@ -25,7 +25,7 @@ def _predictions(
     from nanlearn.table.schema import level_text
 
     model, encoded = rows.model, rows.encode(batch.frame)
-    proba = rows.proba(encoded.table.values)
+    proba = rows.proba(encoded.table.values, encoded.table.rows)
     columns = pd.DataFrame(proba, columns=[f"p_{level_text(c)}" for c in model.classes_.tolist()])
     columns.insert(
         0,
@@ -85,7 +85,7 @@ def predict(
     new_rows = NewRows(model, unmeasured_names(model, unmeasured))
     review = ShiftReview(new_rows, accept_shift)
     change = partial(_predictions, new_rows, code, threshold, seed if explain else None)
-    rows = rewrite(change, file, output, reading, model.provenance_.reading, dask, review)
+    rows = rewrite(change, file, output, reading, model, dask, review)
     note(f"Wrote {rows:,} predictions to {output}.")
     if as_json:
         facts = {"rows": rows, "classes": model.classes_, "output": str(output)}

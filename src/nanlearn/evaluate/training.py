@@ -212,7 +212,7 @@ def score(
     return evaluate(
         labelled,
         target,
-        new_rows.proba(labelled.values),
+        new_rows.proba(labelled.values, labelled.rows),
         positive_code,
         threshold,
         by=None if by is None else make_subgroups(by, open_source(X)).take(given.codes >= 0),

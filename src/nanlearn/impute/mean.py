@@ -34,6 +34,6 @@ class MeanModeImputer(Imputer):
     def _fit(self, table: Table, target: Target | None) -> None:
         """The base has learned the means and modes."""
 
-    def fill_values(self, values: Floats) -> Floats:
+    def _fill_each_row(self, values: Floats) -> Floats:
         fills = np.where(self.schema_.integer, np.rint(self.typical_), self.typical_)
         return np.where(np.isnan(values), fills, values)

@@ -28,6 +28,7 @@ def fit_step(
     step: Any, table: Table, target: Target, complete_rows: bool = False
 ) -> tuple[Table, Target]:
     """Fit a step that comes before the classifier, and return the training rows after it."""
+    table = table.with_rows(table.rows.without_hindsight())
     if isinstance(step, Resampler):
         return step.fit_resample(table, target)
     if not complete_rows:
@@ -43,7 +44,9 @@ def fit_step(
 
 def apply_step(step: Any, table: Table) -> Table:
     """New rows after a fitted step. Resamplers leave them alone."""
-    return table if isinstance(step, Resampler) else step.transform_table(table)
+    if isinstance(step, Resampler):
+        return table
+    return step.transform_table(table.with_rows(table.rows.without_hindsight()))
 
 
 class Pipeline(Classifier):
@@ -108,10 +111,16 @@ class Pipeline(Classifier):
         self.steps_ = [*steps, (last_name, as_classifier(last).fit(table, target))]
 
     def _predict_proba(self, values: Floats) -> Floats:
-        return self.steps_[-1][1].predict_proba(self._before_classifier(values))
+        return self._predict_subjects(Table(values, self.schema_))
 
-    def _before_classifier(self, values: Floats) -> Table:
-        table = Table(values, self.schema_)
+    @property
+    def reads_subjects(self) -> bool:
+        return any(step.reads_subjects for _, step in self.steps_)
+
+    def _predict_subjects(self, table: Table) -> Floats:
+        return self.steps_[-1][1].predict_proba(self._before_classifier(table))
+
+    def _before_classifier(self, table: Table) -> Table:
         for _, step in self.steps_[:-1]:
             table = apply_step(step, table)
         return table
@@ -144,7 +153,8 @@ class Pipeline(Classifier):
             notes.append(f"Missing values are first filled by the step {imputers[0]!r}.")
             return replace(equation, fills={}, imputer=imputers[0], notes=notes)
         # Every fill is a constant, which a row with nothing observed shows.
-        cells = self._before_classifier(np.full((1, len(self.schema_)), np.nan)).values[0]
+        blank = Table(np.full((1, len(self.schema_)), np.nan), self.schema_)
+        cells = self._before_classifier(blank).values[0]
         fills = named_fills(last.schema_, np.where(np.isnan(cells), last.typical_, cells))
         return replace(equation, fills=fills, notes=notes)
 

@@ -13,6 +13,7 @@ from nanlearn.runtime.threads import blocks
 from nanlearn.shift.profile import Profile
 from nanlearn.shift.verdict import Shift
 from nanlearn.table.arrays import Floats
+from nanlearn.table.rows import Rows
 from nanlearn.table.table import Table
 from nanlearn.table.target import Target, labelled_rows
 from nanlearn.table.vectors import require_aligned
@@ -44,6 +45,10 @@ class Classifier(ClassifierMixin, TableEstimator):
         """A column for each of `classes_`. `values` has rows, and must not be written to."""
         raise NotImplementedError
 
+    def _predict_subjects(self, table: Table) -> Floats:
+        """In place of `_predict_proba`, for whole subjects, if the model `reads_subjects`."""
+        raise NotImplementedError
+
     def fit(self, X: Any, y: Any, *, groups: Any = None) -> Self:
         """Learn from the rows that have a label.
 
@@ -57,7 +62,7 @@ class Classifier(ClassifierMixin, TableEstimator):
         table, target = labelled_rows(encoded.table, y)
         self.classes_ = target.classes
         self.profile_ = None if encoded.source is None else Profile.learn(table, target.codes)
-        self._fit(table, target)
+        self._fit(table.with_rows(table.rows.without_hindsight()), target)
         return self
 
     def predict_proba(self, X: Any, *, unmeasured: Any = None) -> Floats:
@@ -70,12 +75,18 @@ class Classifier(ClassifierMixin, TableEstimator):
         rows = NewRows(self, unmeasured)
         encoded = rows.encode(X)
         rows.warn_of_shifts(encoded)
-        return rows.proba(encoded.table.values)
+        return rows.proba(encoded.table.values, encoded.table.rows)
 
-    def _proba_in_blocks(self, values: Floats) -> Floats:
+    def _proba_in_blocks(self, values: Floats, rows: Rows | None = None) -> Floats:
         proba = np.empty((len(values), len(self.classes_)))
-        for rows in blocks(len(values), max(256, _BLOCK_CELLS // values.shape[1])):
-            proba[rows] = self._predict_proba(values[rows])
+        size = max(256, _BLOCK_CELLS // values.shape[1])
+        if rows is not None and rows.groups is not None and self.reads_subjects:
+            table = Table(values, self.schema_, rows)
+            for subjects in rows.whole_groups(np.ones(len(values), dtype=bool), size):
+                proba[subjects] = self._predict_subjects(table.take(subjects))
+            return proba
+        for block in blocks(len(values), size):
+            proba[block] = self._predict_proba(values[block])
         return proba
 
     def predict(self, X: Any, *, unmeasured: Any = None) -> Any:

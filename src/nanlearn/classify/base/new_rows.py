@@ -10,9 +10,11 @@ from nanlearn.shift.changes import FEWEST_ROWS, suspects
 from nanlearn.shift.sample import Sample, marked_cells, sample_size
 from nanlearn.shift.unmeasured import average_over, encode_without
 from nanlearn.shift.verdict import Shift, find_shifts, tell
+from nanlearn.structure.intake import with_known_rows
 from nanlearn.table.arrays import Floats
 from nanlearn.table.encode import Encoded
 from nanlearn.table.learn import find_columns
+from nanlearn.table.rows import Rows
 from nanlearn.table.sampling import sample_positions
 from nanlearn.table.sources.opening import open_source
 from nanlearn.table.table import Table
@@ -52,13 +54,16 @@ class NewRows:
         """Encode rows, which may lack the unmeasured columns."""
         model = self.model
         if isinstance(X, Table) or not len(self.unmeasured):
-            return model.encode(X)
-        return encode_without(model.encoder_, open_source(X), self.unmeasured, type(model).__name__)
+            encoded = model.encode(X)
+        else:
+            owner = type(model).__name__
+            encoded = encode_without(model.encoder_, open_source(X), self.unmeasured, owner)
+        return with_known_rows(encoded, model.structure_) if model.reads_subjects else encoded
 
-    def proba(self, values: Floats) -> Floats:
-        """The class probabilities of encoded rows."""
+    def proba(self, values: Floats, rows: Rows | None = None) -> Floats:
+        """The class probabilities of encoded rows. Without `rows`, each stands alone."""
         if self.profile is None or not len(self.unmeasured):
-            return self.model._proba_in_blocks(values)
+            return self.model._proba_in_blocks(values, rows)
         return average_over(self.model._proba_in_blocks, self.profile, values, self.unmeasured)
 
     def cautions(self, encoded: Encoded) -> list[str | None]:

@@ -1,5 +1,6 @@
 """What all imputers share: valid fills, untouched observed cells, and degenerate columns."""
 
+from dataclasses import replace
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -13,9 +14,10 @@ from nanlearn.table.arrays import Floats
 from nanlearn.table.design import Design
 from nanlearn.table.encode import Encoded
 from nanlearn.table.part import require_array
+from nanlearn.table.rows import Rows
 from nanlearn.table.table import Table
 from nanlearn.table.target import Target, make_target
-from nanlearn.table.vectors import require_aligned
+from nanlearn.table.vectors import describe_rows, require_aligned
 
 _BLOCK_CELLS = 1 << 22
 
@@ -44,6 +46,23 @@ class Imputer(TableTransformer):
         """Fill rows that each have a hole. `values` is a copy, which may be overwritten."""
         raise NotImplementedError
 
+    @property
+    def _borrows(self) -> bool:
+        """Whether the fitted method fills from a subject's other rows, by `_fill_subjects`."""
+        return False
+
+    def _fill_subjects(self, table: Table) -> Floats:
+        """In place of `_fill` if the method `_borrows`: fill a block of whole subjects.
+
+        Their complete rows are here too, in the caller's order, and the cells may be overwritten.
+        `table.rows` may lack groups or times, and must be obeyed where it is `past_only`.
+        """
+        raise NotImplementedError
+
+    @property
+    def reads_subjects(self) -> bool:
+        return self._borrows
+
     def fit(self, X: Any, y: Any = None, *, groups: Any = None) -> Self:
         """Learn how to fill every column. `y` is ignored unless the method is supervised."""
         self._learn(self._start(X, y, groups), y)
@@ -56,12 +75,27 @@ class Imputer(TableTransformer):
     def fit_transform_table(self, table: Table, y: Any = None) -> Table:
         return self._fit_transform(table, y, None)
 
+    def transform(self, X: Any, *, groups: Any = None) -> Any:
+        """Fill new rows. Only a subject's rows in this call can inform each other.
+
+        Subjects are read from the column that named them in training, unless `groups` is given.
+        """
+        return self._transform(self.encode_subjects(X, groups))
+
+    def encode_subjects(self, X: Any, groups: Any = None) -> Encoded:
+        """Encode new rows, with their groups and times if the fills depend on those."""
+        self._require_fitted()
+        require_aligned(X, groups=groups)
+        encoded = self.encode_with_rows(X) if self.reads_subjects else self.encode(X)
+        table = encoded.table
+        return replace(encoded, table=table.with_rows(describe_rows(table.rows, groups)))
+
     def _fit_transform(self, X: Any, y: Any, groups: Any) -> Any:
         encoded = self._start(X, y, groups)
         fills = self._learn(encoded, y)
         if fills is None:
             return self._transform(encoded)
-        return encoded.filled(self._complete(encoded.table.values, fills))
+        return encoded.filled(self._complete(encoded.table.values, fills, self._borrows))
 
     def _start(self, X: Any, y: Any, groups: Any) -> Encoded:
         """Take in the training rows. Labels are no evidence here, or they would inform fills."""
@@ -85,10 +119,23 @@ class Imputer(TableTransformer):
         return self._fit(table if self._all_vary else table.select(self.varying_), target)
 
     def _transform(self, encoded: Encoded) -> Any:
-        return encoded.filled(self.fill_values(encoded.table.values))
+        return encoded.filled(self.fill_values(encoded.table.values, encoded.table.rows))
 
-    def fill_values(self, values: Floats) -> Floats:
-        """Encoded rows with their holes filled, as a new matrix."""
+    def fill_values(self, values: Floats, rows: Rows | None = None) -> Floats:
+        """Encoded rows with their holes filled, as a new matrix. Without `rows`, each is alone."""
+        return self._fill_holes(values, Rows(len(values)) if rows is None else rows)
+
+    def _fill_holes(self, values: Floats, rows: Rows) -> Floats:
+        if not self._borrows:
+            return self._fill_each_row(values)
+        filled, table = values.copy(), Table(values, self.schema_, rows)
+        holey = np.isnan(values).sum(axis=1) > 0
+        for block in rows.whole_groups(holey, self._block_rows):
+            fills = self._fill_subjects(table.take(block).select(self.varying_))
+            filled[block] = self._complete(values[block], fills, informed=True)
+        return filled
+
+    def _fill_each_row(self, values: Floats) -> Floats:
         filled = values.copy()
         holey = np.flatnonzero(np.isnan(values).any(axis=1))
         for block in blocks(len(holey), self._block_rows):
@@ -110,8 +157,11 @@ class Imputer(TableTransformer):
     def _block_rows(self) -> int:
         return max(256, _BLOCK_CELLS // len(self.typical_))
 
-    def _complete(self, values: Floats, fills: Floats) -> Floats:
-        """`values` with valid fills in its holes, given `fills` for the varying columns."""
+    def _complete(self, values: Floats, fills: Floats, informed: bool = False) -> Floats:
+        """`values` with valid fills in its holes, given `fills` for the varying columns.
+
+        A row with nothing observed gets typical values, unless its fills are `informed`.
+        """
         require(fills.shape == (len(values), len(self.varying_)), "shape of fills")
         schema, filled = self.schema_, np.empty(values.shape)
         source = np.full(len(schema), -1)
@@ -124,7 +174,7 @@ class Imputer(TableTransformer):
             np.where(bounded, self.low_, -np.inf),
             np.where(bounded, self.high_, np.inf),
             schema.integer | schema.categorical,
-            self._draws,
+            self._draws or informed,
             filled,
         )
         return filled

@@ -145,7 +145,7 @@ class MultipleImputer(Imputer):
         draws = self._each_draw(lambda k: self._replay(values, table, k), len(table))
         return [encoded.filled(draw) for draw in draws]
 
-    def fill_values(self, values: Floats) -> Floats:
+    def _fill_each_row(self, values: Floats) -> Floats:
         """One draw for encoded rows, from the first chain."""
         return self._replay(values, self._modelled(values, None), 0)
 
