@@ -25,6 +25,22 @@ def ward(run):
     return typed("ward.csv")
 
 
+def test_importances_are_written_as_a_table(run, refused, ward):
+    report = json.loads(run(f"{TRAIN} logistic --importances columns.csv --json").stdout)
+    table = pd.read_csv("columns.csv", index_col="column")
+    assert table["importance"].to_dict() == pytest.approx(report["importances"])
+    assert {"ci_low", "above_noise", "direction", "missing_in_ill"} < set(table)
+    refused(f"{TRAIN} logistic --importances columns.json", "Cannot write")
+    refused(f"{TRAIN} logistic --importances -", "Name a file")
+    refused(f"{TRAIN} logistic --importances ward.csv", "also an input")
+
+
+def test_score_measures_columns_for_a_page(run, ward):
+    line = "score m.nanlearn ward.csv --json"
+    assert not json.loads(run(line).stdout)["importances"]
+    assert json.loads(run(f"{line} --html page.html").stdout)["partial_dependence"]
+
+
 @pytest.mark.parametrize("pipeline", ["", "--pipeline ifbag", "--pipeline mdlp,knn,smote,nb"])
 def test_the_example_trains_and_predicts(run, pipeline):
     trained = run(f"train colic.csv --target outcome -o m.nanlearn --json {pipeline}")

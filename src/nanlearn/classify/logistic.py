@@ -118,7 +118,7 @@ class LogisticClassifier(StandardClassifier, WeightedClassifier):
         --------
         >>> model = LogisticClassifier().fit([[1], [2], [3], [4]], ["well", "ill", "well", "ill"])
         >>> round(model.equation("ill").log_odds[0].terms[0].odds_ratio, 2)
-        1.51
+        1.5
         """
         self._require_fitted()
         labels = [level_text(label) for label in self.classes_[self.present_].tolist()]

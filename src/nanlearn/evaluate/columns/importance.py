@@ -16,6 +16,7 @@ from nanlearn.classify.base import Classifier
 from nanlearn.engines.separation import class_separation
 from nanlearn.evaluate.columns.direction import direction
 from nanlearn.evaluate.columns.shuffling import Trial, try_columns
+from nanlearn.evaluate.estimate import LEAST_UNITS, Estimate, interval, mean_of
 from nanlearn.table.arrays import Floats, Ints
 from nanlearn.table.sampling import sample_positions
 from nanlearn.table.table import Table
@@ -26,8 +27,8 @@ FALSE_CALLS = 0.01
 # Each model is asked about this many columns, on this many rows. More would cost time.
 MOST_COLUMNS, _MOST_ROWS = 30, 2_000
 # Each fold's rows train the other folds' models, so a chance link between two rows counts twice.
-# That at most doubles the variance of a column that does not matter.
-_SHARED_TRAINING = 2.0
+# That at most doubles the variance of a column that does not matter, so intervals widen by this.
+_SHARED_TRAINING = 2**0.5
 
 
 class HeldOut(NamedTuple):
@@ -89,13 +90,13 @@ def _sides(model: Classifier, table: Table) -> Ints:
     return (proba - proba.mean(axis=0)).argmax(axis=1)
 
 
-def _standard_error(rises: Floats, unit: Ints) -> float:
-    """Of a mean over rows that are independent between units, which are numbered from 0."""
-    totals, shares = np.bincount(unit, rises - rises.mean()), np.bincount(unit) / len(unit)
-    if len(totals) < 2:
+def _chance_margin(mean: Estimate, looked_at: int) -> float:
+    """How far chance takes the furthest of so many means, by Bonferroni's correction."""
+    if mean.n_units < LEAST_UNITS:
         return np.nan
-    # A large unit pulls the mean to itself, and so looks nearer to it than it is.
-    return float(np.sqrt((totals**2 / (1 - shares)).sum()) / len(rises))
+    error = max(np.linalg.norm(part) for part in (mean.by_row, mean.by_group) if part is not None)
+    freedom = max(LEAST_UNITS, mean.effective_units) - 1
+    return float(-stdtrit(freedom, FALSE_CALLS / looked_at / 2) * error)
 
 
 def measure_importances(
@@ -115,12 +116,10 @@ def measure_importances(
         tested.append(rows)
     rows = np.unique(np.concatenate(tested))
     times_tested = np.bincount(np.searchsorted(rows, np.concatenate(tested)))
-    _, unit = np.unique(table.rows.units()[rows], return_inverse=True)
-    # Bonferroni's correction. Folds that train each other have, between them, chosen from all
-    # columns with all rows.
+    groups = table.rows.take(rows).groups
+    # Folds that train each other have, between them, chosen from all columns with all rows.
     crossed = len(folds) > 1
     looked_at = len(table.schema) if crossed else len(trials)
-    usual, strict = -stdtrit(unit.max(), np.array([0.05, FALSE_CALLS / looked_at]) / 2)
     labels, class_rows = zip(*target.class_counts().items(), strict=True)
 
     def by_row(column_trials: list[Trial]) -> Floats:
@@ -131,12 +130,14 @@ def measure_importances(
 
     def summarise(column: int) -> Importance:
         shuffled, unrelated, missing = by_row(trials[column])
-        importance, error = float(shuffled.mean()), _standard_error(shuffled, unit)
+        rise = mean_of(shuffled, groups)
+        importance = rise.value
         # Shuffling one of two correlated columns makes rows unlike any real one, which raises the
         # loss whatever the labels are. A real column must also beat that.
-        by_any_labels = unrelated.mean() + strict * _standard_error(shuffled - unrelated, unit)
-        noise_level = float(np.maximum(strict * error, by_any_labels))
-        margin = float(usual * error * np.sqrt(_SHARED_TRAINING if crossed else 1))
+        by_labels = mean_of(shuffled - unrelated, groups)
+        by_any_labels = unrelated.mean() + _chance_margin(by_labels, looked_at)
+        noise_level = float(np.maximum(_chance_margin(rise, looked_at), by_any_labels))
+        margin = (interval(rise, "real")[1] - importance) * (_SHARED_TRAINING if crossed else 1)
         risk_of, way = direction(table, column, trials[column], positive)
         holes = np.bincount(target.codes, np.isnan(table.values[:, column]), len(labels)).tolist()
         return Importance(

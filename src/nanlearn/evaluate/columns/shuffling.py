@@ -7,6 +7,7 @@ import numpy as np
 from nanlearn.classify.base import Classifier
 from nanlearn.evaluate.columns.variants import predict_variants
 from nanlearn.table.arrays import Floats, Ints
+from nanlearn.table.sampling import sample_positions
 from nanlearn.table.table import Table
 from nanlearn.table.target import Target
 
@@ -16,7 +17,8 @@ ROUNDING = 1e-12
 """A smaller change is none: a row's prediction can differ so much from one batch to another."""
 # A few rows are shuffled several times, up to about this many swaps a column: one shuffle's own
 # noise would halve what they can show, and so few cost little to predict.
-_SWAPS, _MOST_SHUFFLES = 48, 6
+_SWAPS, _MOST_SHUFFLES = 128, 6
+_DONORS = 2_000  # Rows enough to show a column's distribution, and few to sort.
 
 
 @dataclass(frozen=True)
@@ -40,6 +42,16 @@ def _losses(proba: Floats) -> Floats:
     return -np.log(np.maximum(proba, _FLOOR))
 
 
+def _draw(ordered: Floats, shuffles: int, rows: int, rng: np.random.Generator) -> Floats:
+    """Random cells by shuffle and row. A row gets one from each equal band of the sorted cells.
+
+    Its places in neighbouring bands mirror each other, so most of their luck cancels.
+    """
+    band, place = np.arange(shuffles)[:, None], rng.integers(len(ordered), size=rows)
+    mirrored = np.where(band % 2, len(ordered) - 1 - place, place)
+    return ordered[(band * len(ordered) + mirrored) // shuffles]
+
+
 def try_columns(
     model: Classifier,
     table: Table,
@@ -56,9 +68,9 @@ def try_columns(
     held, truth = table.take(rows), (np.arange(len(rows)), target.codes[rows])
     shares = np.bincount(target.codes, minlength=target.n_classes) / len(target)
     shuffles = int(np.clip(_SWAPS // len(rows), 1, _MOST_SHUFFLES))
-    donors = rng.integers(len(table), size=(len(columns), shuffles, len(rows)))
+    pool = table.values[np.ix_(sample_positions(len(table), _DONORS, rng), columns)]
     cells = np.full((len(columns), shuffles + 1, len(rows)), np.nan)
-    cells[:, :-1] = table.values[donors, columns[:, None, None]]
+    cells[:, :-1] = [_draw(np.sort(column), shuffles, len(rows), rng) for column in pool.T]
     usual = model.predict_proba(held)
     changed = predict_variants(
         model, held, np.repeat(columns, shuffles + 1), cells.reshape(-1, len(rows))

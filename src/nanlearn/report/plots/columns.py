@@ -55,7 +55,7 @@ def risk_by_level(curve: Dependence, labels: Sequence[str], top: float) -> "Figu
         handles += axes.plot(risk, range(len(names)), linestyle="", clip_on=False, **style)
     axes.set_xlim(0, top)
     axes.xaxis.set_major_formatter(percent)
-    legend(axes, handles, labels)
+    legend(axes, handles, [f"Risk of {name}" for name in labels])
     return axes.figure
 
 
@@ -63,7 +63,7 @@ def risk_by_value(curve: Dependence, labels: Sequence[str], top: float) -> "Figu
     """The risk of these classes along a number or a date. A dashed line is for a missing one."""
     axes = canvas(curve.column, 2.2, y="Mean predicted risk")
     values = np.array(curve.values, dtype="datetime64[s]" if curve.kind == "date" else float)
-    handles, names = [], list(labels)
+    handles, names = [], [f"Risk of {name}" for name in labels]
     for name, style in zip(labels, _styles(labels), strict=True):
         handles += axes.plot(values, curve.risk[name], markersize=4, clip_on=False, **style)
     if missing := curve.risk_when_missing:
@@ -71,7 +71,7 @@ def risk_by_value(curve: Dependence, labels: Sequence[str], top: float) -> "Figu
             axes.axhline(missing[name], color=COLOURS[k], linewidth=1, linestyle=(0, (3, 3)))
             for k, name in enumerate(labels)
         ]
-        handles, names = [*handles, dashes[0]], [*names, "when missing"]
+        handles, names = [*handles, dashes[0]], [*names, "When missing"]
     if curve.kind == "date":
         axes.set_xticks(values[[0, -1]], [str(curve.values[end])[:10] for end in (0, -1)])
     axes.set_ylim(0, top)

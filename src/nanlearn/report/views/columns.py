@@ -1,9 +1,10 @@
 """The sections of a training or score report that are about columns."""
 
+import math
 from functools import partial
 from itertools import islice
 
-from nanlearn.classify.base.equation import HOW_TO_APPLY, Equation, LogOdds
+from nanlearn.classify.base.equation import HOW_TO_APPLY, Equation, LogOdds, Term
 from nanlearn.errors import listing
 from nanlearn.evaluate.columns.importance import FALSE_CALLS
 from nanlearn.evaluate.columns.study import ColumnStudy
@@ -21,6 +22,8 @@ _WRITTEN_CLASSES = 8
 
 def _verdict(study: ColumnStudy) -> str:
     real = [found.column for found in study.importances if found.above_noise]
+    if math.isnan(study.importances[0].noise_level):
+        return "There are too few groups to tell a column's importance from chance."
     if not real:
         return "No column's importance is above what chance could give. Their order may be chance."
     return f"Above what chance could give: {listing(real)}."
@@ -72,15 +75,27 @@ def _risks(result: Evaluation) -> list[Block]:
     return blocks
 
 
+def _ratio(ratio: float | None) -> str:
+    return decimal(ratio) if ratio and 0.1 < ratio < 10 else quantity(ratio)
+
+
+def _weakness(term: Term) -> float:
+    """1 for no effect, and towards 0 for a strong one either way."""
+    ratio = term.odds_ratio if term.odds_ratio_per_sd is None else term.odds_ratio_per_sd
+    return ratio if ratio < 1 else 1 / ratio
+
+
 def _odds_ratios(equation: Equation, odds: LogOdds) -> Grid:
+    many = len(odds.terms) > PAGE_ROWS
+    terms = sorted(odds.terms, key=_weakness)[:PAGE_ROWS] if many else odds.terms
     rows = [
         (
             term.column,
             "per unit" if term.level is None else f"{term.level} vs {term.reference}",
-            decimal(term.odds_ratio) if 0.1 < term.odds_ratio < 10 else quantity(term.odds_ratio),
-            quantity(term.odds_ratio_per_sd),
+            _ratio(term.odds_ratio),
+            _ratio(term.odds_ratio_per_sd),
         )
-        for term in odds.terms[:PAGE_ROWS]
+        for term in terms
     ]
     return Grid(
         ("Column", "Term", "Odds ratio", "Per SD"),
@@ -88,7 +103,7 @@ def _odds_ratios(equation: Equation, odds: LogOdds) -> Grid:
         words=2,
         brief=_BRIEF_TERMS // len(equation.log_odds),
         total=len(odds.terms),
-        title=f"Odds of {odds.label!r} against {equation.baseline!r}",
+        title=f"Odds of {odds.label!r} against {equation.baseline!r}{', strongest first' * many}",
     )
 
 
