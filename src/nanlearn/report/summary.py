@@ -32,7 +32,8 @@ class Grid:
     """A table whose first `words` columns are text and the rest numbers.
 
     The terminal shows its first `brief` rows. `total` counts the rows of which `rows` are the
-    first, where there were too many to write out.
+    first, where there were too many to write out. A `whole` one is never cut short, and takes a
+    page's width.
     """
 
     header: Sequence[str]
@@ -41,14 +42,16 @@ class Grid:
     brief: int = 0
     total: int = 0
     title: str = ""
+    whole: bool = False
 
     @property
     def is_wide(self) -> bool:
         """Whether it needs a page's whole width, and a terminal's tightest spacing."""
-        return len(self.header) > 6
+        return self.whole or len(self.header) > 6
 
     def first(self, most: int) -> tuple[Sequence[Sequence[str]], str]:
         """The first rows, and a line that owns up to the rest."""
+        most = len(self.rows) if self.whole else most
         rest = max(self.total, len(self.rows)) - min(most, len(self.rows))
         return self.rows[:most], f"{rest:,} more in --json or to_dict()." if rest else ""
 

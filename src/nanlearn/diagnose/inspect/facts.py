@@ -8,6 +8,7 @@ from nanlearn.diagnose.inspect.little import LittleTest
 from nanlearn.diagnose.inspect.patterns import HoleMap, Pattern, Together
 from nanlearn.diagnose.inspect.predictors import Predictor
 from nanlearn.diagnose.inspect.survey import Column
+from nanlearn.diagnose.inspect.table_one import TableOne
 from nanlearn.evaluate.checks.codes import Code
 from nanlearn.structure.structure import Structure
 
@@ -19,6 +20,7 @@ class Facts:
     rows: int
     complete_rows: int
     columns: list[Column]
+    table_one: TableOne
     patterns: list[Pattern]
     n_patterns: int
     hole_map: HoleMap

@@ -13,6 +13,7 @@ from nanlearn.diagnose.inspect.label import study_label
 from nanlearn.diagnose.inspect.little import little_test
 from nanlearn.diagnose.inspect.predictors import predictors_of_holes
 from nanlearn.diagnose.inspect.survey import survey
+from nanlearn.diagnose.inspect.table_one import TableOne, make_table_one
 from nanlearn.evaluate.checks.codes import suspect_codes
 from nanlearn.evaluate.display import Displayable
 from nanlearn.phrases import count
@@ -35,6 +36,8 @@ class Inspection(Facts, Displayable):
     ----------
     columns : list of Column
         Each column's `name`, `kind`, and counts of `missing` and `infinite` cells.
+    table_one : TableOne
+        Each column's distribution, overall and by class. It has `to_frame()`.
     patterns : list of Pattern
         The commonest of the `n_patterns` sets of columns that rows lack.
     together, predictors, suspect_codes : list
@@ -79,6 +82,8 @@ class Inspection(Facts, Displayable):
 
 
 def _plain(value: Any) -> Any:
+    if isinstance(value, TableOne):
+        return value.to_dict()
     if isinstance(value, list):
         return [_plain(item) for item in value]
     if isinstance(value, Structure):
@@ -139,6 +144,7 @@ def inspect(
         rows=rows,
         complete_rows=rows - int(np.count_nonzero(holes.any(axis=1))),
         columns=seen.columns,
+        table_one=make_table_one(seen, source),
         patterns=common,
         n_patterns=n_patterns,
         hole_map=patterns.map_holes(holes, names),

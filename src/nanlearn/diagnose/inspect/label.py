@@ -80,7 +80,8 @@ def _holes_alone(holes: Mask, rows: Rows, target: Target, seed: int) -> HolesAlo
     return HolesAlone(hits / len(codes), majority, balanced, chance, float(min(1.0, 2 * p)))
 
 
-def _read_label(seen: Survey, source: Source, position: int) -> Target:
+def read_label(seen: Survey, source: Source, position: int) -> Target:
+    """The column at `position` as classes, named by their text."""
     name = seen.names[position]
     codes, distinct = source.factorize(position)
     present = np.flatnonzero(np.bincount(codes[codes >= 0], minlength=len(distinct)))
@@ -99,7 +100,7 @@ def _read_label(seen: Survey, source: Source, position: int) -> Target:
 
 def study_label(seen: Survey, source: Source, position: int, seed: int) -> Label:
     """Count the classes of the column at `position`, and try to predict them by shortcuts."""
-    target = _read_label(seen, source, position)
+    target = read_label(seen, source, position)
     labelled = np.flatnonzero(target.codes >= 0)
     rows = seen.table.rows.take(labelled)
     target = target.take(labelled)

@@ -8,6 +8,7 @@ from nanlearn.errors import listing
 from nanlearn.phrases import count, p_value, share
 from nanlearn.report.plots import charts, holes
 from nanlearn.report.summary import PAGE_ROWS, Block, Grid, Plot, Points, Report, Section
+from nanlearn.report.views.table_one import table_one_section
 from nanlearn.report.views.wording import methods
 
 _RANKED_COLUMNS = 20
@@ -161,6 +162,7 @@ def describe(result: Inspection) -> Report:
             Section("Findings", [Points(result.findings, brief=True)]),
             Section("In detail", [g for g in (*_details(result), *_label(result)) if g.rows]),
             Section("What to do next", [Points(result.advice, brief=True)]),
+            table_one_section(result),
         ],
         _methods(result, missing_share),
     )
