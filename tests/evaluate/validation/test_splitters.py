@@ -50,6 +50,12 @@ def test_positions_count_unlabelled_rows_too():
     assert result.scores == expected.scores
 
 
+def test_one_unlabelled_row_is_no_class_to_a_splitter():
+    y = np.where(np.arange(300) == 0, np.nan, Y)
+    with pytest.warns(nanlearn.DataWarning, match="no label"):
+        assert train(y=y, cv=splitters.StratifiedShuffleSplit(2)).folds == 2
+
+
 def test_a_splitter_gets_the_groups():
     groups, cv = np.arange(300) % 7, splitters.LeaveOneGroupOut()
     assert train(groups=groups, cv=cv).folds == 7

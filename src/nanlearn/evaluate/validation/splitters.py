@@ -73,10 +73,13 @@ def given_folds(
 def _splits(cv: Splitter | Splits, X: object, target: Target, rows: Rows) -> Splits:
     if not isinstance(cv, Splitter):
         return cv
+    # Rows without a label are dropped afterwards. As a class, one of them could not be stratified.
+    labelled = target.codes >= 0
+    codes = np.where(labelled, target.codes, np.bincount(target.codes[labelled]).argmax())
     try:
         # Groups that a splitter ignores are kept apart afterwards.
         with filtered("ignore", "The groups parameter is ignored", UserWarning):
-            return list(cv.split(X, target.codes, rows.groups))
+            return list(cv.split(X, codes, rows.groups))
     except ValueError as error:
         raise InputError(f"{type(cv).__name__} cannot split this table: {error}") from error
 
