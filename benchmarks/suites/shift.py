@@ -83,7 +83,8 @@ def rate(outcomes):
 
 
 def run(setup: Setup) -> list[Section]:
-    false_rows, found_rows = defaultdict(dict), defaultdict(dict)
+    false_rows = defaultdict(dict, {f"{size:,} random rows": {} for size in SIZES})
+    found_rows = defaultdict(dict)
     for part, names in TABLES.items():
         stops, found = defaultdict(list), defaultdict(list)
         for name in names[: setup.size(len(names), 1)]:

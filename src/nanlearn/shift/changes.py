@@ -55,12 +55,18 @@ def suspects(profile: Profile, values: Floats, slack: float = 1.0) -> Ints:
     rows, width = values.shape
     level, lowest = (_CHANCE / width) ** (1 / slack), profile.class_medians[0]
     observed = rows - np.isnan(values).sum(axis=0)
-    outside = ((values < low) | (values > high)).sum(axis=0)
+    beyond = (values < low) | (values > high)
+    outside = beyond.sum(axis=0)
     small = (values <= lowest / np.where(profile.whole, _OVERSHOOT, _COLLAPSE)).sum(axis=0)
     emptied = observed <= slack * _STILL_MEASURED * profile.measured * rows
     emptied[emptied] = bdtr(observed[emptied], rows, profile.measured[emptied]) < level
     odd = slack * outside >= np.maximum(_ODD_SHARE * observed, slack)
     odd[odd] = bdtrc(outside[odd] - 1, observed[odd], _record_rate(profile.counts[odd])) < level
+    # Short of a unit's share, only codes and impossible values count, and codes are round.
+    few = np.flatnonzero(odd & (np.sqrt(slack) * outside < _OUTSIDE_SHARE * observed))
+    cells, (least, most) = values[:, few], profile.limits[:, few]
+    telling = (beyond[:, few] & (cells == cells.round(1))) | (cells < least) | (cells > most)
+    odd[few] = slack * telling.sum(axis=0) >= np.maximum(_ODD_SHARE * observed[few], slack * slack)
     shrunk = (lowest > 0) & (2 * slack * small >= observed) & (profile.distinct > 2)
     return np.flatnonzero((emptied | odd | shrunk) & (profile.counts > 0))
 
