@@ -7,7 +7,7 @@ import pandas as pd
 import polars as pl
 import pytest
 
-from nanlearn import DataWarning, LogisticClassifier, explain, make_pipeline, train
+from nanlearn import DataWarning, LogisticClassifier, Structure, explain, make_pipeline, train
 from nanlearn.classify.base.new_rows import NewRows
 from tests.shift.cohorts import clinic
 
@@ -71,6 +71,15 @@ def test_one_patient_is_few_rows_however_often_seen(model):
     assert not model.shifts(rows.iloc[[0, 1, 2] * 400])
     assert not model.shifts(rows.assign(patient_id=NEW.index % 5))
     assert stops(model, rows.assign(patient_id=NEW.index % 50))
+
+
+def test_subjects_are_counted_by_the_column_that_named_them_in_training():
+    frame, labels = clinic()
+    model = LogisticClassifier(structure=Structure(group="bed"))
+    model.fit(frame.assign(bed=frame.index // 3), labels)
+    rows = NEW.assign(glucose=NEW.glucose / 18)
+    assert not model.shifts(rows.assign(bed=NEW.index % 5))
+    assert stops(model, rows.assign(bed=NEW.index % 50))
 
 
 def test_rows_that_are_equal_by_chance_all_count():

@@ -32,6 +32,14 @@ def _leading(table: Table, codes: Ints) -> Ints:
     return np.sort(best[widths[best].cumsum() <= _MOST_FEATURES])
 
 
+def _grid(values: Floats) -> Floats:
+    """The middles of equal parts of each column. Each lies between cells, so none is kept."""
+    ordered, parts = SortedColumns(values), min(_GRID, max(2, len(values) // _ROWS_PER_COLUMN))
+    lower = ordered.quantiles(((np.arange(parts) + 0.25) / parts).tolist(), np.floor)
+    upper = ordered.quantiles(((np.arange(parts) + 0.75) / parts).tolist(), np.ceil)
+    return np.nan_to_num(lower / 2 + upper / 2).T
+
+
 def _normal_scores(cells: Floats, grid: Floats, numeric: Mask) -> Floats:
     """Numbers as the normal quantile of their middle rank in the grid. Codes stay."""
     scores = cells.copy()
@@ -67,8 +75,7 @@ class Relations(Part, name="relations"):
         """Learn from training rows and their classes."""
         columns = _leading(table, codes)
         table = table.select(columns)
-        shares = ((np.arange(_GRID) + 0.5) / _GRID).tolist()
-        grid = np.nan_to_num(SortedColumns(table.values).quantiles(shares).T)
+        grid = _grid(table.values)
         scored = table.with_values(_normal_scores(table.values, grid, ~table.schema.categorical))
         design = Design.learn(scored, max_levels=_MOST_LEVELS)
         measured = scored.summary.count / len(table)

@@ -74,7 +74,8 @@ class NewRows:
         """What `shifts` needs of these rows, or None if there is nothing to compare."""
         if self.profile is None or not len(encoded.table):
             return None
-        return Sample.of(encoded, self.profile, self.model.provenance_.group)
+        structure = self.model.structure_
+        return Sample.of(encoded, self.profile, None if structure is None else structure.group)
 
     def shifts(self, sample: Sample | None) -> list[Shift]:
         """How the sampled rows differ from training, the worst first."""
