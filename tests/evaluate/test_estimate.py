@@ -30,7 +30,7 @@ def test_every_score_is_covered_with_a_few_centres(design):
 def test_groups_never_narrow_an_interval(n_groups):
     grouped = scored(CODES, PROBA, 1, groups=np.arange(300) % n_groups)[1]
     for name, ends in scored(CODES, PROBA, 1)[1].items():
-        assert np.diff(grouped[name]) >= 0.98 * np.diff(ends), name
+        assert grouped[name][0] <= ends[0] and grouped[name][1] >= ends[1], name
         if n_groups == 100:  # Nor do many groups that do not differ widen it much.
             assert np.diff(grouped[name]) < 1.25 * np.diff(ends), name
 

@@ -28,7 +28,7 @@ def test_within_strata_it_is_a_weighted_mean_and_the_area_of_the_curve():
     assert np.trapezoid(true, false) == pytest.approx(area.value, abs=0.003)
 
 
-@pytest.mark.parametrize(("pipeline", "centres"), [("logistic", 3), ("logistic", 8)])
+@pytest.mark.parametrize(("pipeline", "centres"), [("logistic", 3), ("logistic", 8), ("auto", 8)])
 def test_noise_scores_one_half_though_centres_differ_in_prevalence(pipeline, centres):
     rng = np.random.default_rng(0)
     centre = np.arange(1600) % centres

@@ -41,6 +41,7 @@ class Estimate:
     by_group: Floats | None
     n_units: int
     effective_units: float
+    effective_rows: float
     unseen: tuple[float, float] = (0.0, 0.0)
     """The doubt below and above that a proportion of 0 or 1 has, and no variance shows."""
 
@@ -49,12 +50,16 @@ class Estimate:
         return replace(self, n_units=min(self.n_units, n_units))
 
 
-UNDEFINED = Estimate(np.nan, np.zeros(1), None, 0, 0.0)
+UNDEFINED = Estimate(np.nan, np.zeros(1), None, 0, 0.0, 0.0)
 
 
 def count_units(rows: Mask, groups: Ints | None) -> int:
     """How many groups these rows are in, or without groups, how many rows they are."""
     return int(np.count_nonzero(rows if groups is None else np.bincount(groups, rows)))
+
+
+def _effective(weights: Floats) -> float:
+    return float(weights.sum() ** 2 / (weights @ weights))
 
 
 def linearised(value: float, influence: Floats, weights: Floats, groups: Ints | None) -> Estimate:
@@ -64,7 +69,7 @@ def linearised(value: float, influence: Floats, weights: Floats, groups: Ints | 
     if groups is not None:
         by_group = np.bincount(groups, influence) / np.maximum(1 - shares, 1e-12)
     n_units = int(np.count_nonzero(shares))
-    return Estimate(value, influence, by_group, n_units, 1 / (shares @ shares))
+    return Estimate(value, influence, by_group, n_units, _effective(shares), _effective(weights))
 
 
 def mean_of(values: Floats | Mask, groups: Ints | None, among: Mask | None = None) -> Estimate:
@@ -90,6 +95,7 @@ def total(parts: Sequence[Estimate], divisor: int = 1) -> Estimate:
         np.divide(sum(by_group), divisor) if by_group else None,
         min(part.n_units for part in parts),
         min(part.effective_units for part in parts),
+        min(part.effective_rows for part in parts),
         (float(below), float(above)),
     )
 
@@ -109,16 +115,16 @@ def interval(estimate: Estimate, scale: Scale) -> Interval:
     """The 95% interval, or NaNs. That for groups is never narrower than that for rows."""
     if np.isnan(estimate.value) or estimate.n_units < LEAST_UNITS:
         return np.nan, np.nan
-    t = t_quantile(estimate.effective_units)
-    row_variance = float(estimate.by_row @ estimate.by_row)
     below, above = estimate.unseen
-    ends = [(estimate.value - below, estimate.value + above)]
-    if estimate.by_group is None:
-        # A proportion's variance follows from its value, so it is not in doubt.
-        ends.append(_ends(estimate, scale, row_variance, Z if scale == "proportion" else t))
-    else:
-        ends.append(_ends(estimate, scale, row_variance, Z))
-        ends.append(_ends(estimate, scale, float(estimate.by_group @ estimate.by_group), t))
+    # A proportion's variance follows from its value, so it is not in doubt.
+    quantile = Z if scale == "proportion" else t_quantile(estimate.effective_rows)
+    ends = [
+        (estimate.value - below, estimate.value + above),
+        _ends(estimate, scale, float(estimate.by_row @ estimate.by_row), quantile),
+    ]
+    if estimate.by_group is not None:
+        variance = float(estimate.by_group @ estimate.by_group)
+        ends.append(_ends(estimate, scale, variance, t_quantile(estimate.effective_units)))
     lows, highs = zip(*ends, strict=True)
     return min(lows), max(highs)
 
