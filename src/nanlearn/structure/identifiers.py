@@ -7,8 +7,11 @@ from collections.abc import Container
 
 import numpy as np
 
+from nanlearn.runtime.threads import blocks
+from nanlearn.table.arrays import Floats
 from nanlearn.table.identifiers import (
     SAMPLE_WORDS,
+    are_values,
     hints_at_identifier,
     kind_of_words,
     numbers_identify,
@@ -16,37 +19,36 @@ from nanlearn.table.identifiers import (
 from nanlearn.table.learn import column_names
 from nanlearn.table.sources.base import NUMBER_TYPES, Source
 
-_COUNTED_COLUMNS = 1_000  # Row numbers stand near an edge, and a table of counts has thousands.
+_EDGE_COLUMNS = 500  # Row numbers stand near an edge, and a table of counts has thousands.
+_BLOCK_CELLS = 1 << 22
 
 
 def find_identifiers(source: Source, kept: Container[int]) -> list[int]:
     """The positions of identifiers and free text, but for those that the user `kept`."""
-    width = source.shape[1]
-    found = []
-    for position, (name, storage) in enumerate(
-        zip(column_names(source), source.types, strict=True)
-    ):
+    (rows, width), names = source.shape, column_names(source)
+    found, numeric = [], []
+    for position, (name, storage) in enumerate(zip(names, source.types, strict=True)):
         if position in kept or storage == "date":
             continue
         if source.declared.get(name) == "id":
-            identifies = True
-        elif storage not in NUMBER_TYPES:
-            identifies = _cells_identify(source, position, name)
-        elif hints_at_identifier(name):
-            identifies = _numbers_identify(source, position, name)
-        else:
-            # Row numbers have no holes, so nothing has made floats of them.
-            near_edge = min(position, width - position) < _COUNTED_COLUMNS // 2
-            identifies = (
-                storage == "integer" and near_edge and _numbers_identify(source, position, name)
-            )
-        if identifies:
             found.append(position)
-    return found
+        elif storage not in NUMBER_TYPES:
+            if _cells_identify(source, position, name):
+                found.append(position)
+        elif hints_at_identifier(name) or (
+            # Row numbers have no holes, so nothing has made floats of them.
+            storage == "integer" and min(position, width - position) < _EDGE_COLUMNS
+        ):
+            numeric.append(position)
+    for block in blocks(len(numeric), max(1, _BLOCK_CELLS // rows)):
+        columns = zip(numeric[block], source.numbers(numeric[block]).T, strict=True)
+        found += [
+            position for position, cells in columns if _numbers_identify(names[position], cells)
+        ]
+    return sorted(found)
 
 
-def _numbers_identify(source: Source, position: int, name: str) -> bool:
-    numbers = source.numbers([position])[:, 0]
+def _numbers_identify(name: str, numbers: Floats) -> bool:
     present = numbers[~np.isnan(numbers)]
     whole = len(present) and np.isfinite(present).all() and (present == np.floor(present)).all()
     return bool(whole) and numbers_identify(name, numbers)
@@ -67,4 +69,6 @@ def _cells_identify(source: Source, position: int, name: str) -> bool:
     if not any(isinstance(cell, str) for cell in sample):
         return False
     words = [str(cell) for cell in sample]
+    if len(used) < counts.sum() and are_values(words) and not hints_at_identifier(name):
+        return False  # Dates or numbers that came as text.
     return kind_of_words(name, words, len(used), int(counts.sum()), len(codes)) != "categorical"

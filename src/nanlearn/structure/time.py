@@ -31,6 +31,11 @@ class Times(NamedTuple):
     calendar: bool
 
 
+def names_a_visit(name: str) -> bool:
+    """Whether a column's name says that it numbers visits, or periods of time."""
+    return _VISIT.fullmatch(name_words(name)) is not None
+
+
 def read_times(source: Source, position: int) -> Times | None:
     """A column as times: dates, numbers, ordered levels, or words such as V1 and V2."""
     storage = source.types[position]
@@ -76,7 +81,7 @@ def find_time(evidence: Evidence, groups: Ints | None, label: int | None) -> int
     dates, visits = {}, {}
     for position, name in enumerate(names[:_TRIED_COLUMNS]):
         words = name_words(name)
-        counts_visits = groups is not None and _VISIT.fullmatch(words)
+        counts_visits = groups is not None and names_a_visit(name)
         if position == label or _OTHER_DATE.search(words) or _was_dropped(evidence, position):
             continue
         if not counts_visits and not _may_hold_dates(source, position):

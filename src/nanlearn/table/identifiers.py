@@ -20,7 +20,7 @@ _PERSON_NAME = re.compile(
 _BARE_PERSON = re.compile(_PERSON)
 _RECORD_NAME = re.compile(
     rf".* (?:id|identifier|uuid|guid)|id [a-z].*|(?:.* )?(?:{_RECORD}) ?(?:{_NUMBER})"
-    r"|uuid|guid|[fiu]id|barcode|accession"
+    r"|uuid|guid|[fiu]id|(?:.* )?hh?id|barcode|accession"
 )
 _CONTACT_NAME = re.compile(
     r"(?:(?:first|last|full|given|family|middle|user) ?|sur|fore)?name|e ?mail(?: address)?"
@@ -29,11 +29,13 @@ _CONTACT_NAME = re.compile(
 _KEY_NAME = re.compile(r"(?:.* )?(?:id|no|nr|nbr|num|number|code|key)")
 # Every name that the patterns above accept has one of these ends, or starts with "id".
 _NAME_ENDS = tuple(
-    f"{_PERSON}|{_NUMBER}|nbr|mrn|seqn|identifier|accession|mail|address|phone|ssn".split("|")
+    f"{_PERSON}|{_NUMBER}|nbr|mrn|seqn|identifier|accession|mail|address|phone|ssn|#".split("|")
 )
 _COUNTER_NAME = re.compile(r"|unnamed 0|index|idx|row|no|nr|obs|case|record|sample|name")
 _TIME_NAME = re.compile(r"(?:.* )?(?:age|year|month|week|day|hour|time|dose)s?(?: .*)?")
-_QUANTITY_NAME = re.compile(r"(?:.* )?(?:date|score|count|total|weight|height|price)s?(?: .*)?")
+_QUANTITY_NAME = re.compile(
+    r"(?:.* )?(?:date|score|count|total|weight|height|price)s?(?: .*)?|n ?[0-9]+|n .*"
+)
 _ADDRESS = re.compile(r"[^@\s]+@[^@\s]+\.[^@\s]+")
 ISO_DATE = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}(?:[T ][0-9:.]+(?:Z|[-+][0-9:]+)?)?")
 _FRACTION = re.compile(r"[-+]?[0-9]*\.[0-9]+")
@@ -77,8 +79,8 @@ def names_a_key(name: str) -> bool:
 
 def hints_at_identifier(name: str) -> bool:
     """Whether a name is an identifier's or a key's. It is quick for the names of most genes."""
-    folded = name.lower().rstrip(" ._-:)")
-    if not (folded.endswith((*_NAME_ENDS, "#")) or folded.lstrip(" ._").startswith("id")):
+    folded = name.lower().strip(" ._-:)")
+    if folded[:2] != "id" and (folded[-1:].isdigit() or not folded.endswith(_NAME_ENDS)):
         return False
     return names_an_identifier(name) or names_a_key(name)
 
@@ -147,7 +149,8 @@ def are_addresses(texts: Sequence[str]) -> bool:
 
 def are_values(texts: Sequence[str]) -> bool:
     """Whether texts are dates or fractions, which measure something."""
-    return all(map(ISO_DATE.fullmatch, texts)) or any(map(_FRACTION.fullmatch, texts))
+    fractions = sum(bool(_FRACTION.fullmatch(text.strip())) for text in texts)
+    return all(map(ISO_DATE.fullmatch, texts)) or 2 * fractions > len(texts)
 
 
 def share_a_prefix(texts: Sequence[str]) -> bool:

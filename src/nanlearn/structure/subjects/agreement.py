@@ -3,6 +3,7 @@
 Pairs of rows within a level are set against pairs from neighbouring levels. Neighbours, and not
 any two rows, are the measure of chance because a smooth effect of a number makes close values
 agree as much as equal ones do. Only a key that names something leaves a step between the two.
+A threshold leaves one step, so neighbours must also differ nearly as often as any two rows do.
 
 With d_w and d_b the shares of pairs that differ within and between levels, the strength is
 Cohen's kappa = 1 - d_w / d_b, and its p-value is from the G-test of the 2 x 2 table of pairs.
@@ -16,6 +17,7 @@ from scipy.special import chdtrc, xlogy
 from nanlearn.table.arrays import Floats, Ints, Mask
 
 _MOST_PAIRS = 8  # For each level, so that a large one, such as the zeros, cannot speak for all.
+_ROUGH = 0.4  # Less than 1, since a measurement that tells subjects apart may have an effect too.
 _NEVER_VARIES = 0.95  # Less than 1, since real records hold slips.
 
 
@@ -57,6 +59,7 @@ class Pairs:
         others %= max(1, len(starts))
         partners = rows[starts[others] + rng.integers(self.sizes[others])]
         self.between = np.concatenate(self.within), partners
+        self.at_random = (self.between[0], rng.permutation(partners)) if ordered else self.between
 
     def agreement(self, cells: Floats) -> Agreement:
         """How each column of `cells` agrees within levels. Pairs with a hole do not count."""
@@ -67,7 +70,9 @@ class Pairs:
             kappa = np.nan_to_num(1 - differing[0] / differing[1], nan=0.0, neginf=0.0)
             expected = counts.sum(0) * counts.sum(1, keepdims=True) / counts.sum((0, 1))
             g = 2 * np.nansum(xlogy(counts, counts / expected), axis=(0, 1))
-        p_value = np.where(kappa > 0, chdtrc(1, np.maximum(g, 0)) / 2, 1.0)
+        at_random = _tally(cells[self.at_random[0]], cells[self.at_random[1]])
+        rough = between[1] >= _ROUGH * at_random[1]
+        p_value = np.where((kappa > 0) & rough, chdtrc(1, np.maximum(g, 0)) / 2, 1.0)
         return Agreement(kappa, p_value, within[1] == 0)
 
 

@@ -22,6 +22,7 @@ _LABEL_BITS = np.uint64(8)
 _LONG_NUMBER = 100_000  # Whole numbers that all pass this are more often codes than amounts.
 _EDGE_COLUMNS = 250
 _MOSTLY_EMPTY = 0.3
+_RAGGED = 3
 
 
 class Sign(IntEnum):
@@ -54,6 +55,7 @@ def find_candidates(evidence: Evidence, hinted_only: bool) -> tuple[list[Candida
     found = [
         candidate
         for position in evidence.aside
+        if _may_name_subjects(evidence, position)
         for candidate in readings_of(evidence, position, _sign_aside(evidence, position))
     ]
     schema = evidence.table.schema
@@ -83,6 +85,21 @@ def readings_of(evidence: Evidence, position: int, sign: Sign) -> Iterator[Candi
     for reading in readings:
         codes = READINGS[reading](source, position)
         yield Candidate(position, next(iter(in_table), None), sign, reading, codes[evidence.rows])
+
+
+def _may_name_subjects(evidence: Evidence, position: int) -> bool:
+    """False for dates in free text, and for an `id` that numbers the rows within each subject."""
+    name, source = evidence.names[position], evidence.source
+    if source.declared.get(name) == "id":
+        return True
+    if source.types[position] not in NUMBER_TYPES:
+        return identifiers.hints_at_identifier(name) or not identifiers.names_a_quantity(name)
+    numbers = source.numbers([position])[:, 0]
+    if not ((np.diff(numbers) == 1) | (numbers[1:] == numbers[0])).all():
+        return True
+    # Subjects that are listed once for each time count up too, but all about as far.
+    sizes = np.unique(numbers, return_counts=True)[1]
+    return bool(sizes[0] < _RAGGED * np.median(sizes))
 
 
 def _sign_aside(evidence: Evidence, position: int) -> Sign:

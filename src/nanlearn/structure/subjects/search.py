@@ -17,6 +17,7 @@ from nanlearn.structure.subjects.candidates import (
 )
 from nanlearn.structure.subjects.copies import count_copies
 from nanlearn.structure.subjects.keys import READINGS
+from nanlearn.structure.subjects.panel import panel_time
 from nanlearn.structure.subjects.subject import Subject
 from nanlearn.table.arrays import Floats
 
@@ -25,6 +26,8 @@ _WITNESSES = 200  # The first columns, which is where a table describes its subj
 # Two subjects may share a measurement, so the label need not quite be constant within one.
 _MEASURED_KAPPA = 0.5
 _LARGEST_SHARE = 0.25  # A level with more of the rows is a default value, and no subject.
+_MOSTLY = 0.5
+_MOST_UNEVEN = 1.5  # The squared coefficient of variation of visits, which is 1 under dropout.
 _FOLLOWS = 0.9  # The rank correlation at which a column may just be computed from a key.
 
 
@@ -33,7 +36,8 @@ class Case:
     """A candidate that the evidence bears out.
 
     `label_kappa` is 0 unless the label keeps to its levels, and `constants` names the other
-    columns that do. With `predicts`, the label varies within levels and still depends on them.
+    columns that do. `panel` names a time at which each level has one row. With `predicts`, the
+    label varies within levels and still depends on them.
     """
 
     candidate: Candidate
@@ -41,6 +45,7 @@ class Case:
     label_kappa: float = 0.0
     label_exact: bool = False
     constants: list[str] = field(default_factory=list)
+    panel: str | None = None
     predicts: bool = False
     measurement: bool = False
 
@@ -62,7 +67,7 @@ def find_subject(evidence: Evidence, hinted_only: bool) -> tuple[Subject | None,
     cases = sorted((case for case in weighed if case), key=lambda case: case.rank)
     keys = [case for case in cases if not case.measurement]
     # A second key with no hint, such as a patient's town, may well be a predictor.
-    borne_out = keys[:1] + [case for case in keys[1:] if case.candidate.sign >= Sign.HINTED]
+    borne_out = keys[:1] + [c for c in keys[1:] if c.label_kappa or c.candidate.sign >= Sign.HINTED]
     identifiers = [case.candidate.position for case in borne_out]
     if not keys and not hinted_only and (copies := count_copies(evidence)):
         # Copies repeat in every column, so a measurement must group more rows than they do.
@@ -114,14 +119,37 @@ def _weigh(evidence: Evidence, candidate: Candidate, level: float) -> Case | Non
     if sign is Sign.MEASURED or (sign is Sign.NUMBERED and kappa and not constant):
         # A category that the user wants as a predictor may simply be a good one.
         telling = constant if worded else kappa > 0
-        return Case(candidate, levels, kappa, exact, measurement=True) if telling else None
+        if not telling or evidence.labels is None:
+            return None
+        repeats = _repeats_as_subjects_do(evidence, candidate, evidence.labels, constant)
+        return Case(candidate, levels, kappa, exact, measurement=True) if repeats else None
 
     constants = _constants(evidence, candidate, pairs, level) if sign > Sign.WORDS else []
     several = len(constants) >= (1 if sign >= Sign.NAMED else _SEVERAL)
     first_rows = sign is Sign.PERSON and candidate.reading == "down" and pairs.sizes.min() > 1
+    panel = None
     if not (named or constant or several or first_rows):
-        return None
-    return Case(candidate, levels, kappa if constant else 0.0, exact, constants, predicts)
+        enough = written and levels >= (MANY_LEVELS if sign is Sign.WORDS else FEWEST_LEVELS)
+        if not (enough and (panel := panel_time(evidence, candidate.codes, level))):
+            return None
+    return Case(candidate, levels, kappa if constant else 0.0, exact, constants, panel, predicts)
+
+
+def _repeats_as_subjects_do(
+    evidence: Evidence, candidate: Candidate, labels: Floats, constant: bool
+) -> bool:
+    """Whether most values repeat in each main class, and evenly unless the label is `constant`.
+
+    Round values and standard sizes repeat too, but mostly a few of them, or in one class.
+    """
+    codes = READINGS[candidate.reading](evidence.source, candidate.position)
+    known = (codes >= 0) & ~np.isnan(labels)
+    sizes, classes = np.bincount(codes[known]), labels[known].astype(np.int64)
+    totals, repeated = np.bincount(classes), np.bincount(classes, sizes[codes[known]] > 1)
+    main = np.argsort(-totals)[:2]
+    sizes = sizes[sizes > 0]
+    even = sizes.var() <= _MOST_UNEVEN * sizes.mean() ** 2
+    return bool((repeated >= _MOSTLY * totals)[main].all() and (even or constant))
 
 
 def _constants(evidence: Evidence, candidate: Candidate, pairs: Pairs, level: float) -> list[str]:
@@ -153,6 +181,7 @@ def _rule(evidence: Evidence, case: Case, declared: bool) -> Subject:
         named=candidate.sign >= Sign.NAMED and not declared,
         label=("never" if case.label_exact else "seldom") if case.label_kappa else None,
         constants=case.constants,
+        panel=case.panel,
     )
     facts = sentences.Key(name, candidate.reading, int(levels), len(codes), reasons)
     text = sentences.subject(facts, declared, measurement, ambiguous)

@@ -25,13 +25,15 @@ class Key(NamedTuple):
     reasons: list[str]
 
 
-def reasons(named: bool, label: str | None, constants: list[str]) -> list[str]:
+def reasons(named: bool, label: str | None, constants: list[str], panel: str | None) -> list[str]:
     """The evidence as clauses. `label` is how often that varies within a level, if it tells."""
     clauses = [f"the label {label} varies within one"] if label else []
     if constants:
         verb = "stay" if constants[1:] else "stays"
         clauses.append(f"{listing(constants, _NAMED_COLUMNS)} {verb} the same within one")
-    return clauses or (["it is named or written as an identifier is"] if named else [])
+    if panel is not None:
+        clauses.append(f"each has one row for a value of {panel!r}")
+    return clauses or (["its name or form is an identifier's"] if named else [])
 
 
 def subject(key: Key, declared: bool, measurement: bool, ambiguous: bool) -> str:
