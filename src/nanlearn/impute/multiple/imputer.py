@@ -1,5 +1,6 @@
 """Multiple imputation by chained equations."""
 
+import itertools
 import zlib
 from collections.abc import Callable
 from typing import Any
@@ -13,12 +14,14 @@ from nanlearn.engines.trees.histogram import HistogramForest
 from nanlearn.errors import InputError, column_named, require
 from nanlearn.impute.base import Imputer
 from nanlearn.impute.base.width import refuse_wide
+from nanlearn.impute.multiple.analysis import Analysis
 from nanlearn.impute.multiple.column_draws import (
     DonorFilling,
     DonorPool,
     LeafFilling,
     MatchingFilling,
 )
+from nanlearn.impute.multiple.compatible import make_compatible
 from nanlearn.impute.multiple.outcome import joined, learn_outcome, open_outcome
 from nanlearn.runtime.pools import one_blas_thread
 from nanlearn.runtime.threads import thread_map
@@ -127,6 +130,28 @@ class MultipleImputer(Imputer):
         encoded = self._start(X, y, groups)
         draws = self._run_chains(encoded, y, self.n_draws)
         return [encoded.filled(self._completed(encoded.table.values, *d)) for d in enumerate(draws)]
+
+    def sampler(
+        self, X: Any, y: Any = None, *, groups: Any = None, analysis: Analysis | None = None
+    ) -> Callable[[int], list[Floats]]:
+        """Learn from `X`, and return a function that gives any number of further draws.
+
+        They are encoded by `schema_`, and compatible with the `analysis`, whose columns are in `X`.
+        """
+        encoded = self._start(X, y, groups)
+        self._run_chains(encoded, y, 0)
+        values, numbers = encoded.table.values, itertools.count()
+        table, width = self._modelled(values, y), len(self.varying_)
+
+        def draw(k: int) -> Floats:
+            filling = self._filling(table, [self.seed_, k])
+            Chain.learn(filling, self.n_sweeps, None, np.flatnonzero(table.summary.varies))
+            if analysis is not None:
+                whole = encoded.table.with_values(self._complete(values, filling.values[:, :width]))
+                return make_compatible(whole, np.isnan(values), analysis, filling.rng)
+            return self._completed(values, k, filling.values[:, :width][filling.missing[:, :width]])
+
+        return lambda count: [draw(next(numbers)) for _ in range(count)]
 
     def draws(self, X: Any, y: Any = None) -> list[Any]:
         """`n_draws` completed copies of new rows. Give their outcome if `fit` had one."""

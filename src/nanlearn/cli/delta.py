@@ -1,0 +1,22 @@
+"""The `--delta` option of the commands that draw."""
+
+import re
+from typing import Annotated
+
+from typer import Option
+
+from nanlearn.errors import InputError
+
+_HELP = 'Shift the draws, as in "pain=2", to test the assumption of missing at random. Repeatable.'
+Delta = Annotated[list[str] | None, Option("--delta", metavar="COL=SHIFT", help=_HELP)]
+
+
+def parse_delta(texts: list[str] | None) -> dict[str, float] | None:
+    """`MultipleImputer`'s `delta`: what precedes the last `=` or `:` is a key."""
+    shifts = {}
+    for text in texts or []:
+        parts = re.fullmatch(r"(.+)[=:]\s*([-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?)\s*", text)
+        if parts is None:
+            raise InputError(f"--delta takes a column and a shift, as in pain=2, not {text!r}.")
+        shifts[parts[1].strip()] = float(parts[2])
+    return shifts or None
