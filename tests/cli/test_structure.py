@@ -66,8 +66,9 @@ def test_commands_say_what_they_found_and_take_declarations(run, study):
     assert json.loads(run("score m study.csv --json").stdout)["groups"] == 60
     assert json.loads(run("score m study.csv --group none --json").stdout)["group"] is None
     found = json.loads(run("inspect study.csv --target y --json").stdout)
-    (rule,) = found["structure"]["rules"]
-    assert found["structure"] == {"group": "who", "time": "visit", "rules": [rule]}
+    rule, *others = found["structure"]["rules"]
+    assert {other["kind"] for other in others} == {"constant"}
+    assert found["structure"] == {"group": "who", "time": "visit", "rules": [rule, *others]}
     assert rule == {"kind": "subject", "column": "who", "text": rule["text"]}
     assert rule["text"] in found["findings"]
     told = json.loads(run("inspect study.csv --group town --time none --json").stdout)["structure"]

@@ -23,6 +23,7 @@ from nanlearn.persistence.model_file import read_manifest, read_stored
 from nanlearn.persistence.stored import StoredEstimator, StoredPart
 from tests.persistence.stored.save_commands import CASES, genes, wards
 from tests.samples import patients
+from tests.structure.rules.tables import survey
 
 SNAPSHOT = Path(__file__).with_name("snapshot.txt")
 HEADING = "# What model files hold. To refresh: python -m tests.persistence.snapshot\n"
@@ -44,6 +45,11 @@ def fitted_models():
     wide = genes(70)(12, 1).drop(columns="outcome")
     for imputer in (nanlearn.AutoImputer, nanlearn.MixtureImputer):
         yield imputer(random_state=0, n_jobs=1).fit(wide)
+    visits = survey().assign(patient_id=np.arange(400) // 2, born=np.arange(400) // 2 % 37)
+    declared = nanlearn.Structure(
+        applies="cigarettes: smoker=yes", derived="bmi = weight/height**2"
+    )
+    yield nanlearn.MeanModeImputer(structure=declared).fit(visits)
     yield nanlearn.MultipleImputer("cart", n_draws=2, random_state=0, n_jobs=1).fit(X, y)
 
 

@@ -42,6 +42,7 @@ class TableEstimator(BaseEstimator):
     provenance_: Provenance = Provenance()
     """What `train` or a command recorded. A new fit forgets it."""
     _rules: ClassVar[dict[str, Rule]] = {}
+    _obeys_structure: ClassVar[bool] = False  # If not, no rules among columns are looked for.
     _supervised: ClassVar[bool] = False
 
     @property
@@ -82,6 +83,7 @@ class TableEstimator(BaseEstimator):
             categorical=self.categorical,
             groups=groups,
             sample_weight=sample_weight,
+            rules=self._obeys_structure,
         )
         self.adopt(intake.announce())
         return intake.encoded

@@ -183,7 +183,7 @@ def _fit(imputer: Any, features: Any, labels: Any, declared: Any, draws: int | N
 
     if declared != Structure():
         imputer.set_params(structure=declared)
-    intake = take_in(features, structure=imputer.structure).announce()
+    intake = take_in(features, structure=imputer.structure, rules=True).announce()
     encoded = intake.encoded
     if draws:
         results = imputer.fit_draws(encoded.table, labels)

@@ -9,13 +9,13 @@ from nanlearn.cli.console import about, show
 from nanlearn.cli.reading import reading_options
 from nanlearn.cli.shifts import unmeasured_names
 from nanlearn.cli.streaming import open_model
-from nanlearn.cli.structure import StructureOptions, structure_options
+from nanlearn.cli.structure import StructureOptions, row_options
 from nanlearn.errors import InputError
 from nanlearn.files.options import ReadOptions
 
 
 @reading_options
-@structure_options
+@row_options
 def score(
     model_file: options.ModelArgument,
     file: options.TableArgument,

@@ -1,5 +1,6 @@
 """The options that declare a table's structure, shared by every command that learns."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Annotated
 
@@ -24,6 +25,23 @@ _OPTIONS = {
     ),
     "time": (str | None, "COL", "The dates or visit numbers that order the rows, or 'none'."),
 }
+_RULE_OPTIONS = {
+    "applies": (
+        list[str] | None,
+        "RULE",
+        'Where a column has a value at all: "cigarettes: smoker=yes". Repeatable.',
+    ),
+    "derived": (
+        list[str] | None,
+        "FORMULA",
+        'A formula that fills keep: "bmi = weight / height**2". Repeatable.',
+    ),
+    "no_rule": (
+        list[str] | None,
+        "COLS",
+        "Columns for which no rule is to be discovered, or 'all'. Their holes are then ordinary.",
+    ),
+}
 
 
 @dataclass(frozen=True)
@@ -32,6 +50,9 @@ class StructureOptions:
 
     group: str | None = None
     time: str | None = None
+    applies: Sequence[str] = ()
+    derived: Sequence[str] = ()
+    no_rule: Sequence[str] = ()
 
     def declared(self, file: "TableFile", target: str | None) -> "Structure":
         """The structure that the options declare for this file."""
@@ -39,7 +60,20 @@ class StructureOptions:
 
         group, independent = _column(self.group, "--group", file, target)
         time, timeless = _column(self.time, "--time", file, target)
-        return Structure(group, time, independent=independent, timeless=timeless)
+        no_rule = [
+            name.strip()
+            for given in self.no_rule
+            for name in ([given] if given in file.kinds else given.split(","))
+        ]
+        return Structure(
+            group,
+            time,
+            independent=independent,
+            timeless=timeless,
+            applies=self.applies,
+            derived=self.derived,
+            no_rule=no_rule,
+        )
 
 
 def _column(
@@ -55,11 +89,20 @@ def _column(
 
 def structure_options(command: Command) -> Command:
     """Give a Typer command the structure options, gathered into its `structure` argument."""
+    return _with(command, _OPTIONS | _RULE_OPTIONS)
+
+
+def row_options(command: Command) -> Command:
+    """`structure_options` for a command that learns nothing, and so has no use for rules."""
+    return _with(command, _OPTIONS)
+
+
+def _with(command: Command, options: Mapping[str, tuple[object, str, str]]) -> Command:
     annotations = {
         name: Annotated[
             kind, typer.Option(flag(name), metavar=shown, help=text, rich_help_panel=_PANEL)
         ]
-        for name, (kind, shown, text) in _OPTIONS.items()
+        for name, (kind, shown, text) in options.items()
     }
     return with_options(
         command, "structure", annotations, lambda given, _: StructureOptions(**given)

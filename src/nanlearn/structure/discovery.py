@@ -6,6 +6,10 @@ from dataclasses import replace
 from nanlearn.errors import InputError, column_named
 from nanlearn.structure.evidence import Evidence
 from nanlearn.structure.rule import Rule
+from nanlearn.structure.rules.declared import declared_rules
+from nanlearn.structure.rules.kinds import ColumnRule
+from nanlearn.structure.rules.order import in_order
+from nanlearn.structure.rules.search import find_rules
 from nanlearn.structure.structure import Structure
 from nanlearn.structure.subjects.search import declared_subject, find_subject, standing_subject
 from nanlearn.structure.subjects.subject import Subject
@@ -14,7 +18,7 @@ from nanlearn.table.rows import Rows
 from nanlearn.table.table import Table
 
 Finder = Callable[[Table, Structure], list[Rule]]
-FINDERS: tuple[Finder, ...] = ()
+FINDERS: tuple[Finder, ...] = (find_rules,)
 """A function for each further kind of rule, in the order in which they run.
 
 Each gets the columns that a model may use, with the rows' groups and times, and the structure so
@@ -64,10 +68,27 @@ def discover_rows(
 
 
 def discover_rules(table: Table, structure: Structure) -> Structure:
-    """The structure, with the rules that hold among the table's columns."""
+    """The structure, with the rules that hold among the columns of a table without its label.
+
+    Rules that were discovered before are dropped, so a fold learns from its own rows only.
+    """
+    structure = declare_rules(table, structure)
     for find in FINDERS:
         structure = replace(structure, rules=(*structure.rules, *find(table, structure)))
-    return structure
+    return replace(structure, rules=in_order(structure.rules))
+
+
+def declare_rules(table: Table, structure: Structure) -> Structure:
+    """The structure with only its subject, and the declared rules whose columns the table has.
+
+    Declarations are read and checked once, on the first table that they meet.
+    """
+    rules = [rule for rule in structure.rules if rule.declared or isinstance(rule, Subject)]
+    if any(isinstance(rule, ColumnRule) for rule in rules):
+        rules = [r for r in rules if not isinstance(r, ColumnRule) or r.fits(table.schema)]
+    else:
+        rules += declared_rules(table, structure)
+    return replace(structure, rules=in_order(rules))
 
 
 def _subject(

@@ -19,6 +19,12 @@ _FEWEST_SAMPLED = 10_000
 _SAMPLED_PER_ROOT = 40
 
 
+def tested_rows(count: int) -> Ints:
+    """Of so many rows, those that tests use, in a random order."""
+    most = max(_FEWEST_SAMPLED, _SAMPLED_PER_ROOT * isqrt(count))
+    return np.random.default_rng(0).choice(count, min(count, most), replace=False)
+
+
 @dataclass(frozen=True, eq=False)
 class Evidence:
     """A table as it came, and the columns that a model may use as `table`, at `positions`.
@@ -43,9 +49,7 @@ class Evidence:
     @cached_property
     def rows(self) -> Ints:
         """The rows that tests use, in a random order: all but those of a long table."""
-        count = len(self.table)
-        most = max(_FEWEST_SAMPLED, _SAMPLED_PER_ROOT * isqrt(count))
-        return np.random.default_rng(0).choice(count, min(count, most), replace=False)
+        return tested_rows(len(self.table))
 
     @cached_property
     def values(self) -> Floats:

@@ -5,8 +5,8 @@ from typing import Any, Literal
 
 import numpy as np
 
-from nanlearn.errors import InputError, StructureWarning, listing, warn
-from nanlearn.structure.discovery import discover_rows, discover_rules
+from nanlearn.errors import InputError, StructureWarning, column_named, listing, warn
+from nanlearn.structure.discovery import declare_rules, discover_rows, discover_rules
 from nanlearn.structure.evidence import Evidence
 from nanlearn.structure.identifiers import find_identifiers
 from nanlearn.structure.structure import Structure
@@ -26,6 +26,7 @@ STRUCTURE = Rule(
     lambda value: isinstance(value, Structure | None) or (type(value) is str and value == "auto"),
     "'auto', a Structure or None",
 )
+_MOST_ANNOUNCED = 8
 
 
 @dataclass(frozen=True)
@@ -57,7 +58,11 @@ class Intake:
 
 
 def _findings(structure: Structure) -> list[str]:
-    return [rule.text for rule in structure.rules if not rule.declared]
+    found = [rule.text for rule in structure.rules if not rule.declared]
+    if len(found) <= _MOST_ANNOUNCED + 1:
+        return found
+    more = f"There are {len(found) - _MOST_ANNOUNCED:,} more rules, which inspect lists."
+    return [*found[:_MOST_ANNOUNCED], more]
 
 
 def _left_out(names: list[str]) -> list[str]:
@@ -75,11 +80,13 @@ def take_in(
     sample_weight: Any = None,
     label: int | None = None,
     finite: bool = True,
+    rules: bool = False,
 ) -> Intake:
     """Encode a table without its identifiers, and discover its structure.
 
     Labels in `y` are evidence of subjects. `label` is their column's position if `X` holds it: it
     is encoded, and is no evidence. A `Table` has been through all this, and passes unchanged.
+    The `rules` among columns are discovered only for a caller that uses them.
     """
     STRUCTURE.check(structure, "structure")
     if isinstance(X, Table):
@@ -110,7 +117,12 @@ def take_in(
         encoder, encoded = _narrowed(encoder, encoded, used, found)
     encoded = replace(encoded, table=encoded.table.with_rows(rows))
     if declared is not None:
-        found = discover_rules(encoded.table, found)
+        for name in set(found.no_rule) - {"all"}:
+            column_named(name, names, "--no-rule")
+        table = encoded.table
+        if label is not None:
+            table = table.select(np.flatnonzero(encoder.positions != label))
+        found = (discover_rules if rules else declare_rules)(table, found)
     return Intake(encoder, encoded, found)
 
 

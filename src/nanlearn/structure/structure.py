@@ -1,5 +1,6 @@
 """The one object that says what is known of a table's structure."""
 
+from collections.abc import Iterable, Sequence
 from dataclasses import KW_ONLY, dataclass
 from typing import Any
 
@@ -27,6 +28,13 @@ class Structure(Part, name="structure"):
         The rows are independent: look for no subjects. Identifiers are still left out.
     timeless : bool, default False
         No column orders the rows: look for none.
+    applies : str or list of str, optional
+        Where a column has a value at all: "cigarettes: smoker=yes", "dose: arm=low,high" or
+        "age_first: births>0". Nothing is invented for the other rows.
+    derived : str or list of str, optional
+        Formulas that fills keep, such as "bmi = weight / height**2". They are never run as code.
+    no_rule : str or list of str, optional
+        Columns for which no rule is to be discovered, or "all". Their holes are then ordinary.
 
     Attributes
     ----------
@@ -34,6 +42,8 @@ class Structure(Part, name="structure"):
         Whether `time` holds calendar dates, and not visit numbers or days since entry.
     identifiers : tuple of str
         The identifiers and free text, which no model predicts from or fills.
+    coded_not_applicable : tuple of str
+        The columns in which the file declared some holes to mean "not applicable".
     rules : tuple of Rule
         Each finding's `kind`, `column` and `text`: a sentence with its evidence.
 
@@ -52,8 +62,12 @@ class Structure(Part, name="structure"):
     _: KW_ONLY
     independent: bool = False
     timeless: bool = False
+    applies: Sequence[str] = ()
+    derived: Sequence[str] = ()
+    no_rule: Sequence[str] = ()
     calendar: bool = False
     identifiers: tuple[str, ...] = ()
+    coded_not_applicable: tuple[str, ...] = ()
     rules: tuple[Rule, ...] = ()
 
     def __post_init__(self) -> None:
@@ -63,6 +77,8 @@ class Structure(Part, name="structure"):
                     f"Structure's {setting} must be a column's name, such as 'x0' in an array, "
                     f"not a {type(name).__name__}. Pass a value for each row as groups=."
                 )
+        for setting in ("applies", "derived", "no_rule"):
+            object.__setattr__(self, setting, _texts(getattr(self, setting), setting))
         if self.independent and self.group is not None:
             raise InputError("Rows cannot be independent and have a group. Declare only one.")
         if self.timeless and self.time is not None:
@@ -84,9 +100,19 @@ class Structure(Part, name="structure"):
         return {"group": self.group, "time": self.time, "rules": rules}
 
     def check(self) -> None:
-        require(all(isinstance(name, str) for name in self.identifiers), "identifiers")
+        names = *self.identifiers, *self.coded_not_applicable
+        require(all(isinstance(name, str) for name in names), "identifiers")
         require(all(isinstance(rule, Rule) for rule in self.rules), "rules")
 
     def __repr__(self) -> str:
         given = [f"{name}={value!r}" for name, value in vars(self).items() if value]
         return f"Structure({', '.join(given)})"
+
+
+def _texts(given: object, setting: str) -> tuple[str, ...]:
+    texts = [given]
+    if isinstance(given, Iterable) and not isinstance(given, str | dict):
+        texts = list(given)
+    if not all(isinstance(text, str) for text in texts):
+        raise InputError(f"Structure's {setting} must be text, or a list of texts, not {given!r}.")
+    return tuple(map(str, texts))

@@ -96,6 +96,7 @@ def survey(
         groups=groups,
         label=label,
         finite=False,
+        rules=True,
     )
     table, positions = intake.table, intake.encoder.positions
     kinds = np.empty(len(names), dtype=object)

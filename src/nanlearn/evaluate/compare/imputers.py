@@ -93,7 +93,8 @@ def compare_imputers(
     seed, rates = reported_seed(random_state), runner.check_rates(rates)
     methods = make_imputers(imputers, seed, categorical)
     require_aligned(X, y=y)
-    intake = take_in(X, structure=structure, categorical=categorical, groups=groups).announce()
+    intake = take_in(X, structure=structure, categorical=categorical, groups=groups, rules=True)
+    intake.announce()
     table = intake.table
     target = None if y is None else make_outcome(y, len(table))
     repeats = repeats or (_SMALL_REPEATS if table.values.size <= _SMALL_CELLS else _LARGE_REPEATS)

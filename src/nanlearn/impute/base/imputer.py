@@ -33,6 +33,7 @@ class Imputer(TableTransformer):
     clip: bool = True
     uses_labels: ClassVar[bool] = False
     """Whether labels inform the fills of training rows."""
+    _obeys_structure = True
     _draws: ClassVar[bool] = False  # If so, even a row with nothing observed is the method's.
 
     def _fit(self, table: Table, target: Target | None) -> Floats | None:

@@ -35,6 +35,10 @@ class ColumnRule(Rule):
         """Every column that the rule is about."""
         return (self.column,)
 
+    def fits(self, schema: Schema) -> bool:
+        """Whether a table still has the rule's columns, after a step that may have changed them."""
+        return all(name in schema.names for name in self.names)
+
     def check(self) -> None:
         super().check()
         require(all(isinstance(name, str) for name in self.names), "rule")
@@ -53,6 +57,13 @@ class GatedRule(ColumnRule):
     @property
     def names(self) -> tuple[str, ...]:
         return (self.column, self.gate)
+
+    def fits(self, schema: Schema) -> bool:
+        if not super().fits(schema):
+            return False
+        if not self.answers:
+            return not schema.categorical[schema.names.index(self.gate)]
+        return len(encoded(schema, self.gate, self.answers)) == len(self.answers)
 
     def at_answers(self, values: Floats, schema: Schema) -> Mask:
         """The rows whose gate has one of the answers."""
@@ -130,6 +141,11 @@ class Derived(ColumnRule, Part, name="derived"):
     @property
     def names(self) -> tuple[str, ...]:
         return (self.column, *self.inputs)
+
+    def fits(self, schema: Schema) -> bool:
+        return super().fits(schema) and not any(
+            schema.categorical[schema.names.index(name)] for name in self.names
+        )
 
     def check(self) -> None:
         require(isinstance(self.formula, Formula) and self.column not in self.inputs, "formula")

@@ -1,0 +1,41 @@
+"""Columns that never vary within a subject."""
+
+import numpy as np
+
+from nanlearn.structure.evidence import SIGNIFICANCE
+from nanlearn.structure.rules.kinds import Constant
+from nanlearn.structure.rules.sample import Sample
+from nanlearn.structure.rules.sentences import in_all, no_rule
+from nanlearn.structure.subjects.agreement import Pairs
+from nanlearn.table.arrays import Mask
+
+# Records hold slips, but a column that changes in more subjects than this does change.
+_VARYING_SUBJECTS = 0.005
+
+
+def find_constants(sample: Sample, free: Mask) -> list[Constant]:
+    """The `free` columns on which a subject's rows agree, though different subjects' do not."""
+    groups = sample.table.rows.groups
+    if groups is None or sample.groups is None or len(np.unique(sample.groups)) < 2:
+        return []
+    agreement = Pairs(sample.groups, ordered=False).agreement(sample.values)
+    if agreement.exact.all():  # The rows are copies.
+        return []
+    columns = np.flatnonzero(free & agreement.never_varies(SIGNIFICANCE / len(free)))
+    if not len(columns):
+        return []
+    order = np.argsort(groups, kind="stable")
+    starts = np.flatnonzero(np.diff(groups[order], prepend=groups.min() - 1))
+    found = []
+    for column in columns.tolist():
+        cells, name = sample.whole(column)[order], sample.schema.names[column]
+        repeated = int((np.add.reduceat(~np.isnan(cells), starts) > 1).sum())
+        varying = int((np.fmin.reduceat(cells, starts) < np.fmax.reduceat(cells, starts)).sum())
+        if varying <= _VARYING_SUBJECTS * repeated:
+            text = (
+                f"{name!r} is constant within a subject: it has one value in "
+                f"{in_all(repeated, varying, 'subject')} with several records of it "
+                f"(if it can change, use {no_rule(name)})."
+            )
+            found.append(Constant(name, text, False))
+    return found

@@ -1,0 +1,155 @@
+"""The rules that the user wrote out, read against the table's columns and checked on its cells."""
+
+import re
+from dataclasses import replace
+
+import numpy as np
+
+from nanlearn.errors import InputError, listing, nearest, warn
+from nanlearn.phrases import count
+from nanlearn.structure.rules.derived.agreement import Measured, agreement
+from nanlearn.structure.rules.formula import FUNCTIONS, Formula, quoted
+from nanlearn.structure.rules.gates import has_value
+from nanlearn.structure.rules.kinds import Answer, Applies, ColumnRule, Derived
+from nanlearn.structure.rules.meaning import is_amount
+from nanlearn.structure.rules.order import depends_on
+from nanlearn.structure.rules.sample import finite
+from nanlearn.structure.rules.sentences import where
+from nanlearn.structure.structure import Structure
+from nanlearn.table.schema import Schema, level_text
+from nanlearn.table.table import Table
+
+# Up to this share of rows may break a declaration, with a warning. More, and it is a mistake.
+_TOLERATED = 0.1
+_APPLIES_FORM = (
+    'Write it as "cigarettes: smoker=yes", "dose: arm=low,high" or "age_first: births>0".'
+)
+
+
+def declared_rules(table: Table, structure: Structure) -> list[ColumnRule]:
+    """The structure's `applies` and `derived` as rules. Those that cannot be right are refused."""
+    rules: list[ColumnRule] = []
+    written: list[ColumnRule] = [_applies(text, table) for text in structure.applies]
+    written += [_derived(text, table) for text in structure.derived]
+    for rule in written:
+        option, kind = f"--{rule.kind}", type(rule)
+        if any(isinstance(other, kind) and other.column == rule.column for other in rules):
+            raise InputError(f"{option} is given twice for {rule.column!r}. Give it once.")
+        if any(depends_on(rules, source, rule.column, kind) for source in rule.names[1:]):
+            raise InputError(f"{option} makes {rule.column!r} depend on itself. Drop one step.")
+        rules.append(rule)
+    return rules
+
+
+def _column(name: str, schema: Schema, option: str) -> str:
+    """The label and the identifiers are not in the table, so they are refused here too."""
+    if name not in schema.names:
+        raise InputError(
+            f"{option} names {name!r}, which is not a column that fills may use: the label and "
+            f"identifiers are part of no rule.{nearest(name, schema.names)}"
+        )
+    return name
+
+
+def _split(text: str, marks: str, names: tuple[str, ...]) -> tuple[str, str, str] | None:
+    """The name before a mark, the mark, and the rest. A name may itself hold the mark."""
+    cuts = [
+        (text[: match.start()].strip().strip("`"), match[0], text[match.end() :].strip())
+        for match in re.finditer(marks, text)
+    ]
+    return next((cut for cut in reversed(cuts) if cut[0] in names), cuts[0] if cuts else None)
+
+
+def _applies(text: str, table: Table) -> Applies:
+    schema = table.schema
+    head = _split(text, ":", schema.names)
+    condition = head and _split(head[2], "==?|>", schema.names)
+    if not head or not condition or not condition[2] or condition[0].endswith(("!", "<")):
+        raise InputError(f"--applies cannot read {text!r}. {_APPLIES_FORM}")
+    name, gate = (_column(each[0], schema, "--applies") for each in (head, condition))
+    place, column = schema.names.index(gate), schema.names.index(name)
+    if condition[1] != ">":
+        answers = _answers(condition[2], table, place)
+    elif condition[2] == "0" and not schema.categorical[place]:
+        answers = ()
+    else:
+        raise InputError(
+            f"--applies takes > only as a count above 0, not {text!r}. {_APPLIES_FORM}"
+        )
+    present = has_value(table, column)
+    cells = table.values[present, column]
+    amount = schema.kinds[column] in ("number", "integer") and is_amount(name, cells)
+    claim = f"{name!r} applies only where {where(gate, answers)}"
+    rule = Applies(name, f"{claim}, as declared.", True, gate, answers, amount)
+    closed = rule.at_others(table.values, schema)
+    # Some who are asked what does not apply to them write 0.
+    slips = int((present & closed & ~(amount & (table.values[:, column] == 0))).sum())
+    _judge(claim, slips, int(closed.sum()), "at its other answers have a value", "--applies")
+    return rule
+
+
+def _answers(text: str, table: Table, place: int) -> tuple[Answer, ...]:
+    schema, gate = table.schema, table.schema.names[place]
+    known: dict[str, Answer] = {level_text(level): level for level in schema.levels[place]}
+    words = [text] if text in known else [word.strip().strip("'\"") for word in text.split(",")]
+    if not known:
+        distinct = np.unique(table.values[:, place])
+        known = {level_text(value): value for value in distinct[~np.isnan(distinct)].tolist()}
+        known |= {str(value): value for value in known.values() if str(value) in words}
+    for word in words:
+        if word not in known:
+            raise InputError(
+                f"--applies names {word!r}, which {gate!r} never is. It is {listing(known)}."
+            )
+    return tuple(known[word] for word in words)
+
+
+def _derived(text: str, table: Table) -> Derived:
+    schema = table.schema
+    head = _split(text, "=", schema.names)
+    if not head:
+        raise InputError(f'--derived cannot read {text!r}. Write it as "bmi = weight / height**2".')
+    name, formula = head[0], Formula(_with_quoted_names(head[2], schema.names))
+    if not formula.inputs:
+        raise InputError(f"--derived computes {name!r} from no column: {text!r}.")
+    measured = {}
+    for each in (name, *formula.inputs):
+        column = schema.names.index(_column(each, schema, "--derived"))
+        if schema.categorical[column]:
+            raise InputError(
+                f"--derived needs numbers, and {each!r} is a category (see --numeric)."
+            )
+        cells = finite(table.values[:, column])
+        measured[each] = Measured.of(cells, np.unique(cells[~np.isnan(cells)]))
+    found = agreement(formula, measured[name], {each: measured[each] for each in formula.inputs})
+    claim = f"{name!r} is computed as {formula.text}"
+    rule = Derived(name, f"{claim}, as declared.", True, formula, measured[name].step)
+    if not len(found.cells):  # An empty column shows no rounding.
+        return replace(rule, rounding=0.0) if np.isnan(measured[name].cells).all() else rule
+    recorded, computed = np.median(found.cells), np.median(found.cells - found.gaps)
+    fault = (
+        f"with these columns differ by more than rounding (the median is {recorded:.4g} in the "
+        f"table and {computed:.4g} by the formula)"
+    )
+    _judge(claim, found.slips, len(found.cells), fault, "--derived")
+    return rule
+
+
+def _with_quoted_names(text: str, names: tuple[str, ...]) -> str:
+    """The text with backticks around the names that need them, the longest first."""
+    awkward = [name for name in names if name.strip() and name in text and quoted(name) != name]
+    awkward = [name for name in awkward if not re.fullmatch(r"[\d.]+", name)]
+    awkward = [name for name in awkward if name not in FUNCTIONS]
+    spellings = "".join(f"|{re.escape(name)}" for name in sorted(awkward, key=len, reverse=True))
+    pattern = rf"(?<![\w.])(?:`(?:[^`]|``)+`{spellings})(?![\w.])"
+    return re.sub(
+        pattern, lambda found: quoted(found[0]) if found[0] in awkward else found[0], text
+    )
+
+
+def _judge(claim: str, slips: int, rows: int, fault: str, option: str) -> None:
+    said = f"{option} says that {claim}, but {slips:,} of the {count(rows, 'row')} {fault}."
+    if slips > _TOLERATED * rows:
+        raise InputError(f"{said} Correct the rule, or the cells.")
+    if slips:
+        warn(f"{said} Those cells are kept as they are.")

@@ -1,0 +1,215 @@
+"""Finding sums, linear formulas, products of powers and logarithms."""
+
+import re
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import betainc
+
+from nanlearn.structure.evidence import SIGNIFICANCE
+from nanlearn.structure.rules.derived import writing
+from nanlearn.structure.rules.derived.agreement import PRECISION, Agreement, Measured, agreement
+from nanlearn.structure.rules.derived.relations import UNEXPLAINED, relations
+from nanlearn.structure.rules.formula import FUNCTIONS, Formula, quoted
+from nanlearn.structure.rules.kinds import ColumnRule, Derived
+from nanlearn.structure.rules.order import depends_on
+from nanlearn.structure.rules.sample import Sample, log_choose
+from nanlearn.structure.rules.sentences import in_all, no_rule
+from nanlearn.table.arrays import Floats, Ints, Mask
+from nanlearn.table.identifiers import name_words
+
+_SLIPS = 0.02  # A formula that is worked out by hand is wrong more often than a box is ticked.
+_SPARE_ROWS = 8  # Distinct rows beyond the number of coefficients.
+# Smooth series predict each other closely, so free coefficients must leave less than simple ones.
+_UNEXPLAINED_IF_FREE = 1e-3
+_SEARCHED_ROWS = 4_000
+_COMPUTED = re.compile(
+    r"\b(?:tot(?:al)?\w*|sum|overall|all|score|index|bmi|bsa|map|pp|pulse pressure|mean|avg|average"
+    r"|ratio|rate|per|pct|percent\w*|prop\w*|share|density|diff\w*|change|delta|gain|loss|gap|net"
+    r"|duration|los|sq\w*)\b"
+)
+
+
+class _Fit(NamedTuple):
+    """A formula for a column, which is `simple` if its coefficients are small fractions."""
+
+    column: int
+    formula: Formula
+    simple: bool
+
+
+class FormulaSearch:
+    """A product of powers is a linear relation among logarithms, so one search finds both."""
+
+    def __init__(self, sample: Sample, free: Mask, known: list[ColumnRule]) -> None:
+        self.sample, self.names = sample, sample.schema.names
+        self.rules = [rule for rule in known if isinstance(rule, Derived)]
+        self.distinct = np.array([len(values) for values, _ in sample.tallies])
+        self.usable = free & ~sample.schema.categorical & (self.distinct > 1)
+        self.values = sample.values[:_SEARCHED_ROWS]
+        self.measured = {
+            j: Measured.of(self.values[:, j], sample.tallies[j][0])
+            for j in np.flatnonzero(self.usable).tolist()
+        }
+
+    def run(self) -> list[Derived]:
+        """The formulas that were not known."""
+        if len(self.measured) < 2:
+            return []
+        steps = np.zeros(len(self.names))
+        steps[self.usable] = [0 if each.exact else each.step for each in self.measured.values()]
+        with np.errstate(all="ignore"):
+            noise = steps**2 / 12 + (PRECISION * self.values) ** 2
+            positive = np.where(self.values > 0, self.values, np.nan)
+            self._search(self.values, noise, self.usable.copy(), product=False)
+            measures = self.usable & (self.distinct > 2)
+            self._search(np.log(positive), noise / positive**2, measures, product=True)
+            self._logarithms(positive)
+        return [rule for rule in self.rules if not rule.declared]
+
+    def _search(self, values: Floats, noise: Floats, pool: Mask, product: bool) -> None:
+        for related in relations(values, noise, pool):
+            if not self._known(related):
+                cells = values[:, related]
+                cells = cells[~np.isnan(cells).any(axis=1)]
+                fits = (
+                    self._fit(cells, related, place, product)
+                    for place in self._ranked(cells, related, product)
+                )
+                any(self._accept(fit) for fit in fits if fit)
+            # One column of a relation leaves, so that the next one among the rest can be seen.
+            for rule in self.rules:
+                if set(rule.names) == {self.names[j] for j in related}:
+                    pool[self.names.index(rule.column)] = False
+
+    def _known(self, related: Ints) -> bool:
+        names = {self.names[j] for j in related}
+        return any(names == set(rule.names) for rule in self.rules)
+
+    def _ranked(self, cells: Floats, related: Ints, product: bool) -> list[int]:
+        """The places in `related` of the two columns that are likeliest to be the derived one.
+
+        It is named as a result; or has whole powers; or is a sum of three or more; or comes last.
+        """
+        if len(np.unique(cells, axis=0)) < len(related) + _SPARE_ROWS:
+            return []
+        normal = np.append(-1.0, _regress(cells[:, 0], cells[:, 1:]))
+        merits = {}
+        for place, column in enumerate(related.tolist()):
+            if self._may_be_derived(column, related):
+                weights = np.delete(-normal / normal[place], place)
+                whole = product and np.allclose(weights, np.round(weights), atol=0.05)
+                total = not product and len(weights) > 2 and bool((weights > 0).all())
+                named = _COMPUTED.search(name_words(self.names[column])) is not None
+                merits[place] = (total, named, whole, column)
+        return sorted(merits, key=merits.__getitem__, reverse=True)[:2]
+
+    def _may_be_derived(self, column: int, related: Ints) -> bool:
+        name = self.names[column]
+        if self.distinct[column] <= 2 or self.sample.schema.kinds[column] == "date":
+            return False
+        others = [self.names[j] for j in related if j != column]
+        taken = any(rule.column == name for rule in self.rules)
+        return not taken and not any(depends_on(self.rules, o, name, Derived) for o in others)
+
+    def _fit(self, cells: Floats, related: Ints, place: int, product: bool) -> _Fit | None:
+        """The simplest formula for one of the related columns that agrees with it."""
+        column, names = int(related[place]), [self.names[j] for j in np.delete(related, place)]
+        target, inputs = cells[:, place], np.delete(cells, place, axis=1)
+        fitted = _regress(target, inputs)
+        if not np.isfinite(fitted).all() or not fitted.all():
+            return None
+        for weights, simple in writing.simplest_first(fitted):
+            residuals = target - inputs @ np.array(weights, dtype=float)
+            offset = float(np.median(residuals))
+            if product:
+                factors = writing.constants(np.exp(offset), 1.0)
+                formulas = (writing.product(names, weights, factor) for factor in factors)
+            else:
+                intercepts = writing.constants(offset, 0.0)
+                formulas = (writing.linear(names, weights, intercept) for intercept in intercepts)
+            if formula := self._simplest_constant(column, list(formulas)):
+                return _Fit(column, formula, simple)
+        return None
+
+    def _simplest_constant(self, column: int, formulas: list[Formula]) -> Formula | None:
+        """The first formula that agrees about as well as the last, which is the most precise."""
+        best = self._agreement(column, formulas[-1])
+        if not _holds(best):
+            return None
+        allowed = 1.2 * np.median(np.abs(best.gaps)) + PRECISION * np.median(np.abs(best.cells))
+        for formula in formulas:
+            found = self._agreement(column, formula)
+            if _holds(found) and np.median(np.abs(found.gaps)) <= allowed:
+                return formula
+        return None
+
+    def _logarithms(self, positive: Floats) -> None:
+        """Columns that are another's logarithm. Their largest values are compared first."""
+        columns = np.flatnonzero(self.usable & (self.distinct > _SPARE_ROWS))
+        middles = np.nan_to_num(np.fmax.reduce(positive[:, columns]), nan=1.0)
+        tops = np.fmax.reduce(self.values[:, columns])
+        for function in ("log", "log10", "log2"):
+            near = np.abs(tops[:, None] - FUNCTIONS[function].apply(middles)) < 0.051
+            for column, source in columns[np.argwhere(near)].tolist():
+                if column != source and self._may_be_derived(column, np.array([source])):
+                    formula = Formula(f"{function}({quoted(self.names[source])})")
+                    if _holds(self._agreement(column, formula)):
+                        self._accept(_Fit(column, formula, True))
+
+    def _agreement(self, column: int, formula: Formula, whole: bool = False) -> Agreement:
+        def measured(j: int) -> Measured:
+            return (
+                self.measured[j]._replace(cells=self.sample.whole(j)) if whole else self.measured[j]
+            )
+
+        inputs = {name: measured(self.names.index(name)) for name in formula.inputs}
+        return agreement(formula, measured(column), inputs)
+
+    def _accept(self, fit: _Fit) -> bool:
+        """Keep a formula if it holds in the whole table, and chance cannot explain that."""
+        found = self._agreement(fit.column, fit.formula, whole=True)
+        if not _holds(found):
+            return False
+        kept = np.argsort(np.abs(found.gaps))[: len(found.gaps) - found.slips]
+        unexplained = np.mean(found.gaps[kept] ** 2) / found.cells[kept].var()
+        if not unexplained <= (UNEXPLAINED if fit.simple else _UNEXPLAINED_IF_FREE):
+            return False
+        # Without a relation, 1 - R^2 is Beta((n - k - 1) / 2, k / 2).
+        inputs, width = len(fit.formula.inputs), len(self.measured)
+        spare = max(1, min(_telling_rows(found), self.sample.table.rows.n_units) - inputs - 1)
+        tried = np.log(2 * width) + log_choose(width - 1, inputs)
+        if np.log(betainc(spare / 2, inputs / 2, unexplained)) + tried > np.log(SIGNIFICANCE):
+            return False
+        name = self.names[fit.column]
+        text = (
+            f"{name!r} is computed as {fit.formula.text}: that holds, to its rounding, in "
+            f"{in_all(len(found.cells), found.slips)} that have these columns "
+            f"(to drop this rule, use {no_rule(name)})."
+        )
+        self.rules.append(Derived(name, text, False, fit.formula, self.measured[fit.column].step))
+        return True
+
+
+def _telling_rows(found: Agreement) -> int:
+    """Those that lack the commonest value: two columns of zeros agree without a formula."""
+    return len(found.cells) - int(np.unique(found.cells, return_counts=True)[1].max(initial=0))
+
+
+def _holds(found: Agreement) -> bool:
+    if found.slips > _SLIPS * len(found.cells):
+        return False
+    telling = _telling_rows(found)
+    return telling >= _SPARE_ROWS and found.slips <= _SLIPS * telling
+
+
+def _regress(target: Floats, inputs: Floats) -> Floats:
+    """Least-squares slopes, fitted again without the rows that fit worst."""
+    rows = np.arange(len(target))
+    for _ in range(3):
+        centred, response = inputs - inputs[rows].mean(axis=0), target - target[rows].mean()
+        scale = np.maximum(np.abs(centred).max(axis=0), np.finfo(float).tiny)
+        slopes: Floats = np.linalg.lstsq(centred[rows] / scale, response[rows])[0] / scale
+        residuals = np.abs(response - centred @ slopes)
+        rows = np.argsort(residuals)[: len(target) - int(_SLIPS * len(target))]
+    return slopes

@@ -1,0 +1,65 @@
+"""Sets of 0/1 columns of which exactly one is on."""
+
+import numpy as np
+
+from nanlearn.errors import listing
+from nanlearn.structure.evidence import SIGNIFICANCE
+from nanlearn.structure.rules.kinds import OneHot
+from nanlearn.structure.rules.meaning import says_none
+from nanlearn.structure.rules.sample import SLIPS, Sample, log_choose
+from nanlearn.structure.rules.sentences import in_all, no_rule
+from nanlearn.table.arrays import Ints, Mask
+
+
+def find_one_hot(sample: Sample, free: Mask) -> list[OneHot]:
+    """Grow a set from each column in turn, by the later ones that are never on with it."""
+    flags = np.array(
+        [j for j in np.flatnonzero(free).tolist() if _is_flag(sample, j)], dtype=np.int64
+    )
+    on = sample.values[:, flags] == 1
+    apart = on.T.astype(np.float32) @ on.astype(np.float32) == 0
+    unused, found = np.ones(len(flags), dtype=bool), []
+    for first in np.flatnonzero(apart.any(axis=1)).tolist():
+        members = _grow(sample, flags, apart, unused, first) if unused[first] else []
+        if members and (rule := _rule(sample, flags[members], len(flags))):
+            unused[members] = False
+            found.append(rule)
+    return found
+
+
+def _is_flag(sample: Sample, column: int) -> bool:
+    levels = sample.schema.levels[column]
+    if levels and not (len(levels) == 2 and says_none(levels[0])):
+        return False
+    return np.array_equal(sample.tallies[column][0], [0, 1])
+
+
+def _grow(sample: Sample, flags: Ints, apart: Mask, unused: Mask, first: int) -> list[int]:
+    """The columns that leave hardly a row with all of them off, or none if there are no such."""
+    members, eligible = [first], unused & apart[first] & (np.arange(len(flags)) > first)
+    all_off = sample.values[:, flags[first]] == 0
+    while eligible.any():
+        members.append(int(eligible.argmax()))
+        eligible &= apart[members[-1]]
+        all_off &= sample.values[:, flags[members[-1]]] == 0
+    return members if members[1:] and all_off.mean() <= SLIPS else []
+
+
+def _rule(sample: Sample, columns: Ints, candidates: int) -> OneHot | None:
+    cells = sample.table.values[:, columns]
+    cells = cells[~np.isnan(cells).any(axis=1)]
+    slips = int((cells.sum(axis=1) != 1).sum())
+    if not len(cells) or slips > SLIPS * len(cells):
+        return None
+    # Independent columns have exactly one on with chance sum_j p_j prod_{k != j} (1 - p_k).
+    shares = cells.mean(axis=0)
+    by_chance = np.where(np.eye(len(columns), dtype=bool), shares, 1 - shares).prod(axis=1).sum()
+    units = min(len(cells), sample.table.rows.n_units)
+    if units * np.log(by_chance) + log_choose(candidates, len(columns)) > np.log(SIGNIFICANCE):
+        return None
+    names = tuple(sample.schema.names[j] for j in columns)
+    text = (
+        f"Exactly one of {listing(names)} is on, in {in_all(len(cells), slips)} that have them "
+        f"all (to drop this rule, use {no_rule(names[0])})."
+    )
+    return OneHot(names[0], text, False, names)

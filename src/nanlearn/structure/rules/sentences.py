@@ -1,0 +1,38 @@
+"""The pieces from which each rule's sentence is made."""
+
+import shlex
+
+from nanlearn.phrases import count
+from nanlearn.structure.rules.kinds import Answer
+from nanlearn.table.schema import level_text
+
+_MOST_ANSWERS = 5
+
+
+def spelt(answer: Answer) -> str:
+    """An answer in a sentence: words are quoted, and numbers are not."""
+    return repr(answer) if isinstance(answer, str) else level_text(answer)
+
+
+def where(gate: str, answers: tuple[Answer, ...]) -> str:
+    """A gate at some answers: "'smoker' is 'no' or 'never'". With none, it is above 0."""
+    words = [spelt(answer) for answer in answers[:_MOST_ANSWERS]] or ["above 0"]
+    if answers[_MOST_ANSWERS:]:
+        words.append(f"{len(answers) - _MOST_ANSWERS} more")
+    return f"{gate!r} is {', '.join(words[:-1])}{' or ' if words[1:] else ''}{words[-1]}"
+
+
+def in_all(total: int, slips: int = 0, noun: str = "row") -> str:
+    """How often a rule holds: "all 139 rows", or "138 of 139 rows"."""
+    return f"{total - slips:,} of {count(total, noun)}" if slips else f"all {count(total, noun)}"
+
+
+def no_rule(column: str) -> str:
+    """The option that drops a column's rules."""
+    return f"--no-rule {shlex.quote(column)}"
+
+
+def applies_option(column: str, gate: str, answers: tuple[Answer, ...]) -> str:
+    """The option that declares where a column applies."""
+    condition = f"={','.join(map(level_text, answers))}" if answers else ">0"
+    return "--applies " + shlex.quote(f"{column}: {gate}{condition}")
