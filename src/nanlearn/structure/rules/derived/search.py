@@ -22,6 +22,7 @@ _SLIPS = 0.02  # A formula that is worked out by hand is wrong more often than a
 _SPARE_ROWS = 8  # Distinct rows beyond the number of coefficients.
 # Smooth series predict each other closely, so free coefficients must leave less than simple ones.
 _UNEXPLAINED_IF_FREE = 1e-3
+_LARGEST_LOG_FACTOR = 50
 _SEARCHED_ROWS = 4_000
 _COMPUTED = re.compile(
     r"\b(?:tot(?:al)?\w*|sum|overall|all|score|index|bmi|bsa|map|pp|pulse pressure|mean|avg|average"
@@ -123,6 +124,8 @@ class FormulaSearch:
             residuals = target - inputs @ np.array(weights, dtype=float)
             offset = float(np.median(residuals))
             if product:
+                if abs(offset) > _LARGEST_LOG_FACTOR:
+                    continue
                 factors = writing.constants(np.exp(offset), 1.0)
                 formulas = (writing.product(names, weights, factor) for factor in factors)
             else:
