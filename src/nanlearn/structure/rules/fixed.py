@@ -7,17 +7,22 @@ import numpy as np
 from nanlearn.phrases import share
 from nanlearn.structure.evidence import SIGNIFICANCE
 from nanlearn.structure.rules.answers import FEW_ANSWERS, Answers, decoded
-from nanlearn.structure.rules.kinds import Answer, ColumnRule, Fixed, encoded
-from nanlearn.structure.rules.meaning import are_tied, names_a_setting, says_none
+from nanlearn.structure.rules.kinds import ColumnRule, Fixed, encoded
+from nanlearn.structure.rules.meaning import (
+    are_of_a_series,
+    are_tied,
+    belongs_to_one_sex,
+    names_a_setting,
+    says_none,
+)
 from nanlearn.structure.rules.sample import SLIPS, Sample
 from nanlearn.structure.rules.sentences import in_all, no_rule, spelt, where
 from nanlearn.table.arrays import Mask
 
-# A strong association leaves empty cells too. So the value must be all but unknown elsewhere; or
-# be a none at a none, and not the usual one elsewhere; or be a none that words tie to the gate.
+# A strong association leaves empty cells too, so `_is_by_design` asks for more.
 _EXCLUSIVE = 0.02
 _UNUSUAL = 0.5
-_FEWEST_DUE = 15  # Other values that the rows would have held without the rule.
+_FEWEST_OTHERS = 15  # Other values that occur elsewhere, and that these rows would have held.
 _SPIKE = 0.1  # The share of rows at which one value of a measurement stands out.
 
 
@@ -34,7 +39,7 @@ def find_fixed(
     differs = observed & (sample.values[:, columns] != values)
     splits = answers.split(differs, observed, SLIPS, len(tried))
     rate = splits.events / np.maximum(splits.outside, 1)
-    plausible = splits.inside * rate >= _FEWEST_DUE
+    plausible = np.minimum(splits.inside * rate, splits.events) >= _FEWEST_OTHERS
     plausible &= (splits.log_chance < np.log(SIGNIFICANCE)) & (answers.columns[:, None] != columns)
     plausible[[names_a_setting(names[j]) for j in answers.columns]] = False
     plausible[answers.sizes > FEW_ANSWERS] = False
@@ -51,7 +56,7 @@ def find_fixed(
         at = decoded(sample.schema, place, answers.values[answers.span(gate)][chosen])
         [value] = decoded(sample.schema, column, values[[event]])
         rule = Fixed(names[column], "", False, names[place], at, value)
-        if not _is_by_design(rule, 1 - rate[gate, event], sample.schema.levels[place]):
+        if not _is_by_design(sample, rule, 1 - rate[gate, event]):
             continue
         inside, outside = (answers.rows(gate, s) & observed[:, event] for s in (chosen, ~chosen))
         real = sample.beyond_chance(
@@ -62,13 +67,24 @@ def find_fixed(
     return _without_mirrors(sample, found)
 
 
-def _is_by_design(rule: Fixed, elsewhere: float, levels: tuple[Answer, ...]) -> bool:
-    if elsewhere <= _EXCLUSIVE:
-        return True
-    if not says_none(rule.value) or levels[2:]:
+def _is_by_design(sample: Sample, rule: Fixed, elsewhere: float) -> bool:
+    """Whether a rule is more than an association, given its value's share of the other rows."""
+    column, gate = (sample.schema.names.index(name) for name in rule.names)
+    levels, holed = sample.schema.levels[gate], not sample.observed[:, column].all()
+    if are_of_a_series(rule.column, rule.gate):
         return False
-    at_none = bool(rule.answers) and all(map(says_none, rule.answers))
-    return (at_none and elsewhere <= _UNUSUAL) or are_tied(rule.column, rule.gate, levels)
+    if holed and elsewhere <= _EXCLUSIVE:
+        return True
+    if not says_none(rule.value):
+        return False
+    if belongs_to_one_sex(rule.column, rule.gate, levels):
+        return True
+    if not rule.answers or not all(map(says_none, rule.answers)):
+        return False
+    if not levels[2:] and are_tied(rule.column, rule.gate, levels):
+        return True
+    # Two amounts are often zero together. A question of yes or no is a gate by design.
+    return elsewhere <= _UNUSUAL and (holed or len(sample.tallies[gate][0]) == 2)
 
 
 def _values(sample: Sample, column: int) -> list[float]:
@@ -78,9 +94,10 @@ def _values(sample: Sample, column: int) -> list[float]:
         return distinct.tolist() if len(distinct) == 2 else []
     if levels := sample.schema.levels[column]:
         return [code for code in distinct.tolist() if says_none(levels[int(code)])]
+    values = {0.0} if distinct[0] == 0 else set()
     if len(distinct) > FEW_ANSWERS and counts.max() >= _SPIKE * counts.sum():
-        return [float(distinct[counts.argmax()])]
-    return [0.0] if 0 in distinct else []
+        values.add(float(distinct[counts.argmax()]))
+    return sorted(values)
 
 
 def _borne_out(sample: Sample, rule: Fixed) -> Fixed | None:

@@ -148,7 +148,7 @@ class GateSearch:
         pattern = self._pattern(column, gate, explained)
         name, source = pattern.column, pattern.gate
         setting = source == self.structure.time or meaning.is_setting(pattern)
-        coded = self._is_coded(column)
+        coded = self._is_coded(column, gate)
         tied = coded or meaning.are_tied(name, source, pattern.answers)
         applies = not setting and (coded or meaning.does_not_apply(pattern))
         plain = gate.observed >= _MOSTLY and (setting or explained >= _EXPLAINS)
@@ -162,10 +162,12 @@ class GateSearch:
         amount = pattern.cells is not None and meaning.is_amount(name, pattern.cells)
         return self._borne_out(Applies(name, "", False, source, pattern.open, amount), pattern)
 
-    def _is_coded(self, column: int) -> bool:
-        """Whether the table itself says that the column does not apply to some rows."""
-        by_level = (self.present[:, column] != self.sample.observed[:, column]).any()
-        return bool(by_level) or self.names[column] in self.structure.coded_not_applicable
+    def _is_coded(self, column: int, gate: _Gate) -> bool:
+        """Whether the table itself says that the column does not apply in the gate's rows."""
+        worded = self.present[:, column] != self.sample.observed[:, column]
+        if worded.any():
+            return bool(worded[gate.rows].mean() >= _MOSTLY)
+        return self.names[column] in self.structure.coded_not_applicable
 
     def _borne_out(
         self, rule: GatedRule, pattern: meaning.Pattern, setting: bool = False

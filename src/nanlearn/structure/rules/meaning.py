@@ -179,6 +179,18 @@ def are_tied(column: str, gate: str, answers: Iterable[Answer] = ()) -> bool:
     return bool(_stems(words) & _stems(others)) or (len(gate) > _STEM and name_words(gate) in words)
 
 
+def belongs_to_one_sex(column: str, gate: str, answers: Iterable[Answer]) -> bool:
+    """Whether the gate is a person's sex, and the column is about something that one sex lacks."""
+    return _is_sex(gate, answers) and _OF_ONE_SEX.search(name_words(column)) is not None
+
+
+def are_of_a_series(first: str, second: str) -> bool:
+    """Whether two names differ only in their numbers, as one measure's in two years do."""
+    stems = {re.sub(r"[\d\W_]+", "", name) for name in (first, second)}
+    # An array's columns are x0, x1 and so on, whatever they hold.
+    return len(stems) == 1 and stems != {"x"}
+
+
 def _stems(words: str) -> set[str]:
     return {word[:_STEM] for word in _LONG_WORD.findall(_COMMON_WORD.sub("", words))}
 

@@ -33,11 +33,15 @@ class Measured(NamedTuple):
 
 
 class Agreement(NamedTuple):
-    """In the rows that have every column: the derived one's `cells`, and the formula's `gaps`."""
+    """In the rows that have every column: the derived one's `cells`, and the formula's `gaps`.
+
+    Rows in which the formula is `undefined`, as at a division by zero, are left out.
+    """
 
     cells: Floats
     gaps: Floats
     slips: int
+    undefined: int
 
 
 def rounding_step(values: Floats) -> float:
@@ -63,4 +67,5 @@ def agreement(formula: Formula, column: Measured, inputs: Mapping[str, Measured]
         allowed += np.nan_to_num(np.abs(moved - computed))
     defined = ~np.isnan(computed)
     gaps = (cells - computed)[defined]
-    return Agreement(cells[defined], gaps, int((np.abs(gaps) > allowed[defined]).sum()))
+    slips = int((np.abs(gaps) > allowed[defined]).sum())
+    return Agreement(cells[defined], gaps, slips, len(cells) - len(gaps))

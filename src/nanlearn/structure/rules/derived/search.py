@@ -20,23 +20,24 @@ from nanlearn.table.identifiers import name_words
 
 _SLIPS = 0.02  # A formula that is worked out by hand is wrong more often than a box is ticked.
 _SPARE_ROWS = 8  # Distinct rows beyond the number of coefficients.
-# Smooth series predict each other closely, so free coefficients must leave less than simple ones.
+_AS_WELL = 1.25  # A simpler formula is preferred if its gaps are at most this many times as large.
+# Smooth series predict each other closely, so free coefficients must leave less unexplained.
 _UNEXPLAINED_IF_FREE = 1e-3
 _LARGEST_LOG_FACTOR = 50
 _SEARCHED_ROWS = 4_000
 _COMPUTED = re.compile(
     r"\b(?:tot(?:al)?\w*|sum|overall|all|score|index|bmi|bsa|map|pp|pulse pressure|mean|avg|average"
     r"|ratio|rate|per|pct|percent\w*|prop\w*|share|density|diff\w*|change|delta|gain|loss|gap|net"
-    r"|duration|los|sq\w*)\b"
+    r"|duration|los|cen(?:te?re?d)?\w?|sq\w*)\b"
 )
 
 
 class _Fit(NamedTuple):
-    """A formula for a column, which is `simple` if its coefficients are small fractions."""
+    """A formula for a column. Its `free` coefficients are those that are no small fraction."""
 
     column: int
     formula: Formula
-    simple: bool
+    free: int
 
 
 class FormulaSearch:
@@ -73,11 +74,10 @@ class FormulaSearch:
             if not self._known(related):
                 cells = values[:, related]
                 cells = cells[~np.isnan(cells).any(axis=1)]
-                fits = (
-                    self._fit(cells, related, place, product)
-                    for place in self._ranked(cells, related, product)
-                )
-                any(self._accept(fit) for fit in fits if fit)
+                for place in self._ranked(cells, related, product):
+                    fit = self._fit(cells, related, place, product)
+                    if fit and self._accept(fit):
+                        break
             # One column of a relation leaves, so that the next one among the rest can be seen.
             for rule in self.rules:
                 if set(rule.names) == {self.names[j] for j in related}:
@@ -90,7 +90,8 @@ class FormulaSearch:
     def _ranked(self, cells: Floats, related: Ints, product: bool) -> list[int]:
         """The places in `related` of the two columns that are likeliest to be the derived one.
 
-        It is named as a result; or has whole powers; or is a sum of three or more; or comes last.
+        It is a mean, or a sum of three or more; or is named as a result; or has whole powers; or
+        holds fractions; or comes last.
         """
         if len(np.unique(cells, axis=0)) < len(related) + _SPARE_ROWS:
             return []
@@ -100,9 +101,10 @@ class FormulaSearch:
             if self._may_be_derived(column, related):
                 weights = np.delete(-normal / normal[place], place)
                 whole = product and np.allclose(weights, np.round(weights), atol=0.05)
-                total = not product and len(weights) > 2 and bool((weights > 0).all())
+                mean = len(weights) > 1 and np.allclose(weights, 1 / len(weights), rtol=0.05)
+                total = not product and (mean or (len(weights) > 2 and bool((weights > 0).all())))
                 named = _COMPUTED.search(name_words(self.names[column])) is not None
-                merits[place] = (total, named, whole, column)
+                merits[place] = (total, named, whole, self.measured[column].step != 1, column)
         return sorted(merits, key=merits.__getitem__, reverse=True)[:2]
 
     def _may_be_derived(self, column: int, related: Ints) -> bool:
@@ -120,31 +122,33 @@ class FormulaSearch:
         fitted = _regress(target, inputs)
         if not np.isfinite(fitted).all() or not fitted.all():
             return None
-        for weights, simple in writing.simplest_first(fitted):
+        allowed = _AS_WELL * _scatter(target - inputs @ fitted) + PRECISION * np.abs(target).mean()
+        for weights in writing.simplest_first(fitted):
             residuals = target - inputs @ np.array(weights, dtype=float)
             offset = float(np.median(residuals))
+            if _scatter(residuals) > allowed or (product and abs(offset) > _LARGEST_LOG_FACTOR):
+                continue
             if product:
-                if abs(offset) > _LARGEST_LOG_FACTOR:
-                    continue
                 factors = writing.constants(np.exp(offset), 1.0)
-                formulas = (writing.product(names, weights, factor) for factor in factors)
+                formulas = [writing.product(names, weights, factor) for factor in factors]
             else:
                 intercepts = writing.constants(offset, 0.0)
-                formulas = (writing.linear(names, weights, intercept) for intercept in intercepts)
-            if formula := self._simplest_constant(column, list(formulas)):
-                return _Fit(column, formula, simple)
+                formulas = [writing.linear(names, weights, intercept) for intercept in intercepts]
+            free = writing.count_free(weights)
+            if fit := self._simplest([_Fit(column, formula, free) for formula in formulas]):
+                return fit
         return None
 
-    def _simplest_constant(self, column: int, formulas: list[Formula]) -> Formula | None:
-        """The first formula that agrees about as well as the last, which is the most precise."""
-        best = self._agreement(column, formulas[-1])
+    def _simplest(self, fits: list[_Fit]) -> _Fit | None:
+        """The first that agrees about as well as the last, which is the most precise."""
+        best = self._agreement(fits[-1])
         if not _holds(best):
             return None
-        allowed = 1.2 * np.median(np.abs(best.gaps)) + PRECISION * np.median(np.abs(best.cells))
-        for formula in formulas:
-            found = self._agreement(column, formula)
-            if _holds(found) and np.median(np.abs(found.gaps)) <= allowed:
-                return formula
+        allowed = _AS_WELL * _size(best.gaps) + PRECISION * np.abs(best.cells).mean()
+        for fit in fits:
+            found = self._agreement(fit)
+            if _holds(found) and _size(found.gaps) <= allowed:
+                return fit
         return None
 
     def _logarithms(self, positive: Floats) -> None:
@@ -156,27 +160,28 @@ class FormulaSearch:
             near = np.abs(tops[:, None] - FUNCTIONS[function].apply(middles)) < 0.051
             for column, source in columns[np.argwhere(near)].tolist():
                 if column != source and self._may_be_derived(column, np.array([source])):
-                    formula = Formula(f"{function}({quoted(self.names[source])})")
-                    if _holds(self._agreement(column, formula)):
-                        self._accept(_Fit(column, formula, True))
+                    fit = _Fit(column, Formula(f"{function}({quoted(self.names[source])})"), 0)
+                    if _holds(self._agreement(fit)):
+                        self._accept(fit)
 
-    def _agreement(self, column: int, formula: Formula, whole: bool = False) -> Agreement:
-        def measured(j: int) -> Measured:
-            return (
-                self.measured[j]._replace(cells=self.sample.whole(j)) if whole else self.measured[j]
-            )
-
-        inputs = {name: measured(self.names.index(name)) for name in formula.inputs}
-        return agreement(formula, measured(column), inputs)
+    def _agreement(self, fit: _Fit, whole: bool = False) -> Agreement:
+        """With several free coefficients, nothing is allowed for the rounding of the inputs."""
+        measured = {}
+        for name in (self.names[fit.column], *fit.formula.inputs):
+            column = self.names.index(name)
+            searched = self.measured[column]
+            cells = self.sample.whole(column) if whole else searched.cells
+            measured[name] = Measured(cells, searched.step, searched.exact or fit.free > 1)
+        return agreement(fit.formula, measured.pop(self.names[fit.column]), measured)
 
     def _accept(self, fit: _Fit) -> bool:
         """Keep a formula if it holds in the whole table, and chance cannot explain that."""
-        found = self._agreement(fit.column, fit.formula, whole=True)
+        found = self._agreement(fit, whole=True)
         if not _holds(found):
             return False
         kept = np.argsort(np.abs(found.gaps))[: len(found.gaps) - found.slips]
         unexplained = np.mean(found.gaps[kept] ** 2) / found.cells[kept].var()
-        if not unexplained <= (UNEXPLAINED if fit.simple else _UNEXPLAINED_IF_FREE):
+        if not unexplained <= (_UNEXPLAINED_IF_FREE if fit.free else UNEXPLAINED):
             return False
         # Without a relation, 1 - R^2 is Beta((n - k - 1) / 2, k / 2).
         inputs, width = len(fit.formula.inputs), len(self.measured)
@@ -200,10 +205,19 @@ def _telling_rows(found: Agreement) -> int:
 
 
 def _holds(found: Agreement) -> bool:
-    if found.slips > _SLIPS * len(found.cells):
+    if found.slips > _SLIPS * len(found.cells) or found.undefined > len(found.cells):
         return False
     telling = _telling_rows(found)
     return telling >= _SPARE_ROWS and found.slips <= _SLIPS * telling
+
+
+def _size(gaps: Floats) -> float:
+    """The mean absolute gap, without the few that may be slips."""
+    return float(np.sort(np.abs(gaps))[: len(gaps) - int(_SLIPS * len(gaps))].mean())
+
+
+def _scatter(residuals: Floats) -> float:
+    return _size(residuals - np.median(residuals))
 
 
 def _regress(target: Floats, inputs: Floats) -> Floats:

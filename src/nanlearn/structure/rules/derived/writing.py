@@ -9,12 +9,13 @@ from nanlearn.structure.rules.formula import Formula, quoted
 from nanlearn.table.arrays import Floats
 
 _DENOMINATORS = (1, 4)
+_LARGEST = 12
 _DIGITS = (2, 3, 4, 5, 7, 10)
 _CLOSE = 0.03  # A fitted coefficient further than this from a simple one is not that one.
 
 
-def simplest_first(coefficients: Floats) -> Iterator[tuple[list[Fraction], bool]]:
-    """Roundings of the coefficients, and whether each is of simple fractions."""
+def simplest_first(coefficients: Floats) -> Iterator[list[Fraction]]:
+    """Roundings of the coefficients: to whole numbers, to small fractions, then to more digits."""
     exact = [Fraction(value) for value in coefficients.tolist()]
     simple = [[value.limit_denominator(most) for value in exact] for most in _DENOMINATORS]
     if 0 < abs(exact[0]) < 1:  # A mean of many items has one large denominator.
@@ -25,7 +26,12 @@ def simplest_first(coefficients: Floats) -> Iterator[tuple[list[Fraction], bool]
         close = np.allclose(np.array(rounded, dtype=float), coefficients, rtol=_CLOSE, atol=0)
         if close and rounded not in tried:
             tried.append(rounded)
-            yield rounded, rounded in simple
+            yield rounded
+
+
+def count_free(weights: list[Fraction]) -> int:
+    """How many different sizes among them are not small fractions, such as a change of unit."""
+    return len({abs(w) for w in weights if w.denominator > _DENOMINATORS[-1] or abs(w) > _LARGEST})
 
 
 def constants(fitted: float, plain: float) -> list[float]:
