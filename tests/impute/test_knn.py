@@ -99,7 +99,7 @@ def test_donors_come_from_the_cluster_or_from_everywhere_if_it_has_none():
 
 def test_saici_draws_on_a_share_of_the_donors():
     values = np.arange(100.0)[:, None] * [1, 1]
-    imputer = SAICIImputer(0.1, radius=1e9, n_steps=1).fit(values)
+    imputer = SAICIImputer(0.1, radius=1e9, n_steps=1, clip=False).fit(values)
     nearest = np.arange(10.0)
     expected = np.average(nearest, weights=1 / (nearest + 1))
     assert imputer.transform([[-1, np.nan]])[0, 1] == pytest.approx(expected, rel=1e-5)

@@ -13,7 +13,7 @@ from nanlearn.structure.intake import STRUCTURE, Intake, StructureSetting, take_
 from nanlearn.structure.structure import Structure
 from nanlearn.table.encode import Encoded, Encoder
 from nanlearn.table.schema import Schema
-from nanlearn.table.settings import FLAG, NONE, SEED, Rule, whole
+from nanlearn.table.settings import FLAG, NONE, SEED, Rule, one_of, whole
 from nanlearn.table.sources.opening import open_source
 from nanlearn.table.table import Table
 
@@ -23,6 +23,7 @@ _SHARED_RULES = {
     "clip": FLAG,
     "scale": FLAG,
     "structure": STRUCTURE,
+    "not_applicable": one_of("fill", "keep"),
 }
 
 
@@ -42,7 +43,6 @@ class TableEstimator(BaseEstimator):
     provenance_: Provenance = Provenance()
     """What `train` or a command recorded. A new fit forgets it."""
     _rules: ClassVar[dict[str, Rule]] = {}
-    _obeys_structure: ClassVar[bool] = False  # If not, no rules among columns are looked for.
     _supervised: ClassVar[bool] = False
 
     @property
@@ -95,6 +95,11 @@ class TableEstimator(BaseEstimator):
         source = intake.encoded.source
         if source and source.names and all(isinstance(name, str) for name in source.data.columns):
             self.feature_names_in_ = np.array(source.names, dtype=object)
+
+    @property
+    def _obeys_structure(self) -> bool:
+        """Whether rules among columns are of use to this estimator, and so are looked for."""
+        return False
 
     @property
     def reads_subjects(self) -> bool:

@@ -1,5 +1,6 @@
 """`nanlearn impute`."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -7,6 +8,7 @@ from typer import Option
 
 from nanlearn import registry
 from nanlearn.cli import options, tables
+from nanlearn.cli.codes import check_codes, new_codes
 from nanlearn.cli.console import about, note, show
 from nanlearn.cli.reading import reading_options
 from nanlearn.cli.streaming import open_model, rewrite
@@ -39,17 +41,23 @@ class _Filler:
         """The frame to take fills from, given every column's encoded fills."""
         import numpy as np
 
-        values, wanted = filled, np.isin(np.arange(filled.shape[1]), self.wanted)
-        if not wanted.all():
-            values = np.where(wanted, filled, encoded.table.values)
+        table, holes, precision = encoded.table, encoded.holes(), self.imputer.precision_
+        values = np.where(np.isin(np.arange(filled.shape[1]), self.wanted), filled, table.values)
+        if precision is not None:
+            numbers = [j for j in self.wanted if table.schema.kinds[j] == "number"]
+            # Draws are observed values, and rounding would undo a small `delta`.
+            rounded = [] if hasattr(self.imputer, "fit_draws") else numbers
+            precision.round_cells(values, holes & ~np.isnan(values), rounded)
         if count:
-            self.tally.add(encoded.holes(), values)
+            ruled = ~np.isnan(self.imputer.settle(table.values, table.rows))
+            self.tally.add(holes, values, ruled, inapplicable=np.isnan(filled))
         return encoded.filled(values).take([encoded.positions[j] for j in self.wanted], axis=1)
 
     def __call__(self, batch: Any) -> dict[str, Any]:
-        encoded = self.imputer.encode_subjects(batch.frame)
+        imputer, encoded = self.imputer, self.imputer.encode_subjects(batch.frame)
         table = encoded.table
-        return {"fills": self.fills(encoded, self.imputer.fill_values(table.values, table.rows))}
+        check_codes(new_codes(table, imputer), batch)
+        return {"fills": self.fills(encoded, imputer.fill_values(table.values, table.rows))}
 
 
 def _write_draws(
@@ -138,7 +146,7 @@ def impute(
     from nanlearn.persistence import model_file
 
     if model is not None:
-        imputer = open_model(model, "fill_values", jobs)
+        imputer = open_model(model, "fill_values", jobs).set_params(not_applicable="keep")
         filler = _Filler(imputer, columns)
         rewrite(filler, file, output, reading, imputer, dask)
         errors, used_label = expected_errors(imputer), False
@@ -151,7 +159,7 @@ def impute(
             declared = structure.declared(source, target)
             used_label = labels is not None and imputer.uses_labels
             encoded, results = _fit(
-                imputer, features, labels if used_label else None, declared, draws
+                imputer, source, features, labels if used_label else None, declared, draws
             )
             filler = _Filler(imputer, columns)
             measured = encoded.table if html and not draws else None
@@ -170,26 +178,34 @@ def impute(
     if not file.is_dir():
         name = method or getattr(registry.entry_of(imputer), "name", "")
         facts = {"target": target, "used_label": used_label, "draws": draws, "seed": seed}
-        if model is None:
+        if imputer.structure_ is not None:
             facts["structure"] = imputer.structure_
-        show(filler.tally.result(errors, method=name, **facts), as_json, html, str(output) == "-")
+        result = filler.tally.result(errors, method=name, **facts)
+        if left := [column.name for column in result.columns if column.not_applicable]:
+            note(f"Left empty the cells that do not apply, in {listing(left)}.")
+        show(result, as_json, html, str(output) == "-")
     note(f"Wrote {output}.")
 
 
-def _fit(imputer: Any, features: Any, labels: Any, declared: Any, draws: int | None) -> Any:
+def _fit(
+    imputer: Any, source: Any, features: Any, labels: Any, declared: Any, draws: int | None
+) -> Any:
     """The encoded table, and its filled copies."""
     from nanlearn.structure.intake import take_in
     from nanlearn.structure.structure import Structure
+    from nanlearn.table.encode import Encoded
+    from nanlearn.table.suspects import suspect_codes
 
     if declared != Structure():
         imputer.set_params(structure=declared)
     intake = take_in(features, structure=imputer.structure, rules=True).announce()
     encoded = intake.encoded
-    if draws:
-        results = imputer.fit_draws(encoded.table, labels)
-    else:
-        results = [imputer.fit_transform(encoded.table, labels)]
-    imputer.adopt(intake)
+    check_codes(suspect_codes(encoded.table), source)
+    # A file keeps the cells that do not apply empty, whatever the saved model will do in Python.
+    in_python, imputer.not_applicable = imputer.not_applicable, "keep"
+    cells = replace(intake, encoded=Encoded(encoded.table))
+    results = imputer.fit_draws(cells, labels) if draws else [imputer.fit_transform(cells, labels)]
+    imputer.set_params(not_applicable=in_python).adopt(intake)
     if len(imputer.empty_):
         names = listing(encoded.table.schema.names[j] for j in imputer.empty_)
         note(f"Left empty, since there is nothing to learn from: {names}.")

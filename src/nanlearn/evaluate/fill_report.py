@@ -38,8 +38,9 @@ class Distribution:
 class FilledColumn:
     """One column that had holes.
 
-    The errors are an RMSE in the column's units or a category's error rate, measured on hidden
-    observed cells: the method's, and that of the mean or mode. None means not measured.
+    Of the `missing` cells, some are `not_applicable` and stay empty. Of those `filled`, some follow
+    `by_rule` from observed cells. The errors are for the rest: an RMSE in the column's units or a
+    category's error rate, of the method and of the mean or mode. None means that it is unknown.
     """
 
     name: str
@@ -48,6 +49,8 @@ class FilledColumn:
     filled: int
     expected_error: float | None
     baseline_error: float | None
+    by_rule: int = 0
+    not_applicable: int = 0
 
 
 @dataclass(frozen=True)
@@ -65,6 +68,7 @@ class Imputation(Displayable):
     used_label: bool = False
     draws: int | None = None
     seed: int | None = None
+    errors_measured: bool = False
     structure: Structure = field(default_factory=Structure)
 
     def to_dict(self) -> dict[str, Any]:
@@ -73,6 +77,8 @@ class Imputation(Displayable):
             "structure": self.structure.to_dict(),
             "missing_cells": sum(column.missing for column in self.columns),
             "filled_cells": sum(column.filled for column in self.columns),
+            "by_rule_cells": sum(column.by_rule for column in self.columns),
+            "not_applicable_cells": sum(column.not_applicable for column in self.columns),
             "columns": [vars(column) for column in self.columns],
         }
 
@@ -83,11 +89,15 @@ class FillTally:
     def __init__(self, imputer: Any) -> None:
         self._imputer, self._schema = imputer, imputer.schema_
         self._rows = 0
-        self._missing, self._filled = np.zeros((2, len(self._schema)), dtype=np.int64)
+        totals = np.zeros((4, len(self._schema)), dtype=np.int64)
+        self._missing, self._filled, self._by_rule, self._not_applicable = totals
         self._counts: dict[int, Any] = {}
 
-    def add(self, holes: Mask, filled: Floats) -> None:
-        """Count an encoded batch: where its holes were, and its values as they were written."""
+    def add(self, holes: Mask, filled: Floats, ruled: Mask, inapplicable: Mask) -> None:
+        """Count an encoded batch: where its holes were, and its values as they were written.
+
+        `ruled` marks the cells that needed no guess, and `inapplicable` those that have no value.
+        """
         known = ~np.isnan(filled)
         if not self._rows:
             counts = (holes & known).sum(axis=0)
@@ -96,6 +106,8 @@ class FillTally:
         self._rows += len(holes)
         self._missing += holes.sum(axis=0)
         self._filled += (holes & known).sum(axis=0)
+        self._by_rule += (holes & known & ruled).sum(axis=0)
+        self._not_applicable += (holes & inapplicable).sum(axis=0)
         for j in self._counts:
             edges = self._edges(j)
             cells = np.clip(filled[:, j], edges[0], edges[-1])
@@ -120,6 +132,13 @@ class FillTally:
         observed, filled = counts[:, kept].tolist()
         return Distribution(observed, filled, [level_text(levels[k]) for k in kept])
 
+    def _error(self, column: int, errors: dict[str, float]) -> float | None:
+        error = errors.get(self._schema.names[column], np.nan)
+        guessed = self._filled[column] > self._by_rule[column]
+        # Hiding cells of a column with one value tests nothing.
+        varies = self._imputer.low_[column] < self._imputer.high_[column]
+        return error if guessed and varies and error is not None and np.isfinite(error) else None
+
     def result(self, errors: tuple[dict[str, float], dict[str, float]], **facts: Any) -> Imputation:
         """The summary, given the method's and the baseline's errors by column."""
         schema = self._schema
@@ -130,12 +149,21 @@ class FillTally:
                 plain_kind(schema.kinds[j]),
                 int(self._missing[j]),
                 int(self._filled[j]),
-                *(by_name.get(schema.names[j]) if self._filled[j] else None for by_name in errors),
+                self._error(j, errors[0]),
+                self._error(j, errors[1]),
+                int(self._by_rule[j]),
+                int(self._not_applicable[j]),
             )
             for j in order
         ]
         distributions = {schema.names[j]: self._distribution(j) for j in self._counts}
-        return Imputation(rows=self._rows, columns=columns, distributions=distributions, **facts)
+        return Imputation(
+            rows=self._rows,
+            columns=columns,
+            distributions=distributions,
+            errors_measured=bool(errors[0]),
+            **facts,
+        )
 
 
 def expected_errors(

@@ -119,7 +119,12 @@ def train(
     given = make_target(y, source.shape[0])
     labelled = usable_rows(given)
     intake = take_in(
-        X, given, structure=model.structure, categorical=model.categorical, groups=groups
+        X,
+        given,
+        structure=model.structure,
+        categorical=model.categorical,
+        groups=groups,
+        rules=model._obeys_structure,
     ).announce()
     target = given.take(labelled)
     table = intake.table if labelled.all() else intake.table.take(labelled)

@@ -35,6 +35,8 @@ class CARTImputer(Imputer):
         Columns of numbers that are category codes.
     structure : "auto", Structure or None, default None
         The table's subjects, time and rules: discovered, declared in part, or not looked for.
+    not_applicable : "fill" or "keep", default "fill"
+        Whether a cell that does not apply gets a stand-in, such as 0, or stays missing.
 
     Attributes
     ----------
@@ -51,11 +53,13 @@ class CARTImputer(Imputer):
         min_samples_leaf: int = 5,
         categorical: Any = None,
         structure: StructureSetting = None,
+        not_applicable: str = "fill",
     ) -> None:
         self.n_sweeps = n_sweeps
         self.min_samples_leaf = min_samples_leaf
         self.categorical = categorical
         self.structure = structure
+        self.not_applicable = not_applicable
 
     def _filling(self, values: Floats) -> TreeFilling:
         n_levels = self.schema_.n_levels[self.varying_]

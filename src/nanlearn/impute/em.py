@@ -48,6 +48,8 @@ class EMImputer(NumericImputer):
         Columns of numbers that are category codes.
     structure : "auto", Structure or None, default None
         The table's subjects, time and rules: discovered, declared in part, or not looked for.
+    not_applicable : "fill" or "keep", default "fill"
+        Whether a cell that does not apply gets a stand-in, such as 0, or stays missing.
     n_jobs : int, optional
         Threads; all cores by default.
 
@@ -76,6 +78,7 @@ class EMImputer(NumericImputer):
         clip: bool = True,
         categorical: Any = None,
         structure: StructureSetting = None,
+        not_applicable: str = "fill",
         n_jobs: int | None = None,
     ) -> None:
         self.prior_rows = prior_rows
@@ -85,6 +88,7 @@ class EMImputer(NumericImputer):
         self.clip = clip
         self.categorical = categorical
         self.structure = structure
+        self.not_applicable = not_applicable
         self.n_jobs = n_jobs
 
     @property

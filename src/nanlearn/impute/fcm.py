@@ -49,6 +49,8 @@ class FCMImputer(NumericImputer):
         Columns of numbers that are category codes.
     structure : "auto", Structure or None, default None
         The table's subjects, time and rules: discovered, declared in part, or not looked for.
+    not_applicable : "fill" or "keep", default "fill"
+        Whether a cell that does not apply gets a stand-in, such as 0, or stays missing.
     random_state : int, optional
         Seed for the first centres and the hidden cells.
     n_jobs : int, optional
@@ -82,6 +84,7 @@ class FCMImputer(NumericImputer):
         clip: bool = True,
         categorical: Any = None,
         structure: StructureSetting = None,
+        not_applicable: str = "fill",
         random_state: Any = None,
         n_jobs: int | None = None,
     ) -> None:
@@ -93,6 +96,7 @@ class FCMImputer(NumericImputer):
         self.clip = clip
         self.categorical = categorical
         self.structure = structure
+        self.not_applicable = not_applicable
         self.random_state = random_state
         self.n_jobs = n_jobs
 

@@ -85,6 +85,8 @@ class ForestImputer(Imputer):
         Columns of numbers that are category codes.
     structure : "auto", Structure or None, default None
         The table's subjects, time and rules: discovered, declared in part, or not looked for.
+    not_applicable : "fill" or "keep", default "fill"
+        Whether a cell that does not apply gets a stand-in, such as 0, or stays missing.
     random_state : int, optional
         Seed of the trees.
     n_jobs : int, optional
@@ -106,6 +108,7 @@ class ForestImputer(Imputer):
         max_features: int | None = None,
         categorical: Any = None,
         structure: StructureSetting = None,
+        not_applicable: str = "fill",
         random_state: Any = None,
         n_jobs: int | None = None,
     ) -> None:
@@ -114,6 +117,7 @@ class ForestImputer(Imputer):
         self.max_features = max_features
         self.categorical = categorical
         self.structure = structure
+        self.not_applicable = not_applicable
         self.random_state = random_state
         self.n_jobs = n_jobs
 

@@ -40,7 +40,7 @@ class FuzzySelectImputer(FCMImputer):
         One of nanlearn's selectors, to use in place of `selection`.
     drop_unselected : bool, default=False
         Return only the chosen columns, as the paper does.
-    n_clusters, fuzziness, max_iter, tol, scale, clip, categorical, structure
+    n_clusters, fuzziness, max_iter, tol, scale, clip, categorical, structure, not_applicable
         As in `FCMImputer`.
     random_state : int, optional
         Seed for the selection and the clusters.
@@ -76,6 +76,7 @@ class FuzzySelectImputer(FCMImputer):
         clip: bool = True,
         categorical: Any = None,
         structure: StructureSetting = None,
+        not_applicable: str = "fill",
         random_state: Any = None,
         n_jobs: int | None = None,
     ) -> None:
@@ -88,6 +89,7 @@ class FuzzySelectImputer(FCMImputer):
             clip=clip,
             categorical=categorical,
             structure=structure,
+            not_applicable=not_applicable,
             random_state=random_state,
             n_jobs=n_jobs,
         )

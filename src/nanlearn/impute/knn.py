@@ -65,6 +65,8 @@ class KNNImputer(Imputer):
         Columns of numbers that are category codes.
     structure : "auto", Structure or None, default None
         The table's subjects, time and rules: discovered, declared in part, or not looked for.
+    not_applicable : "fill" or "keep", default "fill"
+        Whether a cell that does not apply gets a stand-in, such as 0, or stays missing.
     n_jobs : int, optional
         Threads. All cores by default.
 
@@ -90,6 +92,7 @@ class KNNImputer(Imputer):
         clip: bool = True,
         categorical: Any = None,
         structure: StructureSetting = None,
+        not_applicable: str = "fill",
         n_jobs: int | None = None,
     ) -> None:
         self.n_neighbors = n_neighbors
@@ -99,6 +102,7 @@ class KNNImputer(Imputer):
         self.clip = clip
         self.categorical = categorical
         self.structure = structure
+        self.not_applicable = not_applicable
         self.n_jobs = n_jobs
 
     def _fit(self, table: Table, target: Target | None) -> None:

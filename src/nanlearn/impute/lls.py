@@ -60,6 +60,8 @@ class LLSImputer(NumericImputer):
         Columns of numbers that are category codes.
     structure : "auto", Structure or None, default None
         The table's subjects, time and rules: discovered, declared in part, or not looked for.
+    not_applicable : "fill" or "keep", default "fill"
+        Whether a cell that does not apply gets a stand-in, such as 0, or stays missing.
 
     Attributes
     ----------
@@ -83,6 +85,7 @@ class LLSImputer(NumericImputer):
         clip: bool = True,
         categorical: Any = None,
         structure: StructureSetting = None,
+        not_applicable: str = "fill",
     ) -> None:
         self.n_neighbors = n_neighbors
         self.max_iter = max_iter
@@ -92,6 +95,7 @@ class LLSImputer(NumericImputer):
         self.clip = clip
         self.categorical = categorical
         self.structure = structure
+        self.not_applicable = not_applicable
 
     def _fit_numbers(self, design: Floats) -> Floats:
         self.limits_ = np.array([np.fmin.reduce(design), np.fmax.reduce(design)])

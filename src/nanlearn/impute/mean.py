@@ -20,6 +20,8 @@ class MeanModeImputer(Imputer):
         Columns of numbers that are category codes.
     structure : "auto", Structure or None, default None
         The table's subjects, time and rules: discovered, declared in part, or not looked for.
+    not_applicable : "fill" or "keep", default "fill"
+        Whether a cell that does not apply gets a stand-in, such as 0, or stays missing.
 
     Attributes
     ----------
@@ -27,13 +29,20 @@ class MeanModeImputer(Imputer):
         Each column's mean, or the code of its mode.
     """
 
-    def __init__(self, *, categorical: Any = None, structure: StructureSetting = None) -> None:
+    def __init__(
+        self,
+        *,
+        categorical: Any = None,
+        structure: StructureSetting = None,
+        not_applicable: str = "fill",
+    ) -> None:
         self.categorical = categorical
         self.structure = structure
+        self.not_applicable = not_applicable
 
     def _fit(self, table: Table, target: Target | None) -> None:
         """The base has learned the means and modes."""
 
     def _fill_each_row(self, values: Floats) -> Floats:
-        fills = np.where(self.schema_.integer, np.rint(self.typical_), self.typical_)
-        return np.where(np.isnan(values), fills, values)
+        blank = np.full((1, values.shape[1]), np.nan)
+        return np.where(np.isnan(values), self._complete(blank, blank[:, self.varying_]), values)

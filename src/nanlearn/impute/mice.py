@@ -111,6 +111,8 @@ class MICEImputer(Imputer):
         Columns of numbers that are category codes.
     structure : "auto", Structure or None, default None
         The table's subjects, time and rules: discovered, declared in part, or not looked for.
+    not_applicable : "fill" or "keep", default "fill"
+        Whether a cell that does not apply gets a stand-in, such as 0, or stays missing.
     n_jobs : int, optional
         Threads for filling new rows. All cores by default.
 
@@ -143,6 +145,7 @@ class MICEImputer(Imputer):
         clip: bool = True,
         categorical: Any = None,
         structure: StructureSetting = None,
+        not_applicable: str = "fill",
         n_jobs: int | None = None,
     ) -> None:
         self.max_iter = max_iter
@@ -153,6 +156,7 @@ class MICEImputer(Imputer):
         self.clip = clip
         self.categorical = categorical
         self.structure = structure
+        self.not_applicable = not_applicable
         self.n_jobs = n_jobs
 
     def _fit(self, table: Table, target: Target | None) -> Floats | None:

@@ -55,6 +55,8 @@ class MIDASImputer(NumericImputer):
         Columns of numbers that are category codes.
     structure : "auto", Structure or None, default None
         The table's subjects, time and rules: discovered, declared in part, or not looked for.
+    not_applicable : "fill" or "keep", default "fill"
+        Whether a cell that does not apply gets a stand-in, such as 0, or stays missing.
 
     Attributes
     ----------
@@ -88,6 +90,7 @@ class MIDASImputer(NumericImputer):
         clip: bool = True,
         categorical: Any = None,
         structure: StructureSetting = None,
+        not_applicable: str = "fill",
     ) -> None:
         self.layers = layers
         self.epochs = epochs
@@ -101,6 +104,7 @@ class MIDASImputer(NumericImputer):
         self.clip = clip
         self.categorical = categorical
         self.structure = structure
+        self.not_applicable = not_applicable
 
     def _fit_numbers(self, design: Floats) -> None:
         rng = np.random.default_rng(draw_seed(self.random_state))

@@ -67,6 +67,8 @@ class NLPCAImputer(LowRankImputer):
         Columns of numbers that are category codes.
     structure : "auto", Structure or None, default None
         The table's subjects, time and rules: discovered, declared in part, or not looked for.
+    not_applicable : "fill" or "keep", default "fill"
+        Whether a cell that does not apply gets a stand-in, such as 0, or stays missing.
 
     Attributes
     ----------
@@ -92,6 +94,7 @@ class NLPCAImputer(LowRankImputer):
         clip: bool = True,
         categorical: Any = None,
         structure: StructureSetting = None,
+        not_applicable: str = "fill",
     ) -> None:
         self.n_components = n_components
         self.weight_decay = weight_decay
@@ -102,6 +105,7 @@ class NLPCAImputer(LowRankImputer):
         self.clip = clip
         self.categorical = categorical
         self.structure = structure
+        self.not_applicable = not_applicable
 
     def _fit_rank(self, design: Floats, rank: int) -> None:
         rng = np.random.default_rng(draw_seed(self.random_state))

@@ -34,6 +34,8 @@ class PPCAImputer(LowRankImputer):
         Columns of numbers that are category codes.
     structure : "auto", Structure or None, default None
         The table's subjects, time and rules: discovered, declared in part, or not looked for.
+    not_applicable : "fill" or "keep", default "fill"
+        Whether a cell that does not apply gets a stand-in, such as 0, or stays missing.
 
     Attributes
     ----------
@@ -52,6 +54,7 @@ class PPCAImputer(LowRankImputer):
         clip: bool = True,
         categorical: Any = None,
         structure: StructureSetting = None,
+        not_applicable: str = "fill",
     ) -> None:
         self.n_components = n_components
         self.max_iter = max_iter
@@ -60,6 +63,7 @@ class PPCAImputer(LowRankImputer):
         self.clip = clip
         self.categorical = categorical
         self.structure = structure
+        self.not_applicable = not_applicable
 
     def _fit_rank(self, design: Floats, rank: int) -> Floats:
         observed, identity = split_holes(design), np.eye(rank)

@@ -49,6 +49,8 @@ class SVDImputer(LowRankImputer):
         Columns of numbers that are category codes.
     structure : "auto", Structure or None, default None
         The table's subjects, time and rules: discovered, declared in part, or not looked for.
+    not_applicable : "fill" or "keep", default "fill"
+        Whether a cell that does not apply gets a stand-in, such as 0, or stays missing.
 
     Attributes
     ----------
@@ -69,6 +71,7 @@ class SVDImputer(LowRankImputer):
         clip: bool = True,
         categorical: Any = None,
         structure: StructureSetting = None,
+        not_applicable: str = "fill",
     ) -> None:
         self.n_components = n_components
         self.max_iter = max_iter
@@ -77,6 +80,7 @@ class SVDImputer(LowRankImputer):
         self.clip = clip
         self.categorical = categorical
         self.structure = structure
+        self.not_applicable = not_applicable
 
     def _fit_rank(self, design: Floats, rank: int) -> Floats:
         observed = split_holes(design)

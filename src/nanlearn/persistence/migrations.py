@@ -41,6 +41,10 @@ MIGRATIONS: dict[int, list[Step]] = {
         Add("parameters", "classify/* select/* pipeline/*", "structure", "auto"),
         Add("parameters", "impute/auto impute/multiple", "structure", "auto"),
         Add("parameters", "impute/*", "structure", None),
+        Add("parameters", "impute/*", "not_applicable", "fill"),
+        Add("attributes", "impute/*", "precision_", None),
+        Add("attributes", "impute/*", "rulebook_", None),
+        Add("parameters", "resample/smote", "structure", "auto"),
     ],
 }
 FORMAT_VERSION = max(MIGRATIONS)

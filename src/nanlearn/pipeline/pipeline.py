@@ -114,6 +114,12 @@ class Pipeline(Classifier):
         return self._predict_subjects(Table(values, self.schema_))
 
     @property
+    def _obeys_structure(self) -> bool:
+        return any(
+            step._obeys_structure and step.structure is not None for _, step in self.steps[:-1]
+        )
+
+    @property
     def reads_subjects(self) -> bool:
         return any(step.reads_subjects for _, step in self.steps_)
 

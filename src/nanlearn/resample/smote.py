@@ -8,7 +8,12 @@ from nanlearn.engines.neighbours.donors import MAX_DONORS, Donors, Metric, blend
 from nanlearn.errors import listing, warn
 from nanlearn.resample.base import Resampler
 from nanlearn.runtime.threads import blocks
+from nanlearn.structure.intake import StructureSetting, rules_to_obey
+from nanlearn.structure.obeying.made_rows import mend
+from nanlearn.structure.obeying.rulebook import Rulebook
+from nanlearn.structure.rules.kinds import OneHot
 from nanlearn.table.arrays import Floats, Ints
+from nanlearn.table.precision import Precision
 from nanlearn.table.sampling import sample_positions
 from nanlearn.table.settings import draw_seed, number, whole
 from nanlearn.table.table import Table
@@ -22,7 +27,8 @@ class SMOTE(Resampler):
 
     Numbers are interpolated, and categories take the vote of the row's neighbours (SMOTE and
     SMOTE-NC, Chawla et al. 2002). A new row has the holes of the row that it stems from, so the
-    rate of holes does not give a class away. The real rows come first, unchanged.
+    rate of holes does not give a class away. The real rows come first, unchanged. New rows keep
+    the table's rules, and their whole numbers and codes are valid.
 
     Parameters
     ----------
@@ -36,6 +42,8 @@ class SMOTE(Resampler):
         units, as the paper does. Either way two levels are one median deviation apart.
     categorical : list of names or positions, optional
         Columns of numbers that are category codes.
+    structure : "auto", Structure or None, default "auto"
+        The table's subjects, time and rules: discovered, declared in part, or not looked for.
     random_state : int, optional
         Seed for the new rows.
     n_jobs : int, optional
@@ -47,6 +55,7 @@ class SMOTE(Resampler):
         How many rows each class gained, in the sorted order of the classes.
     """
 
+    _obeys_structure = True
     _rules = {"n_neighbors": whole(1), "ratio": number(0, 1)}
 
     def __init__(
@@ -56,6 +65,7 @@ class SMOTE(Resampler):
         ratio: float = 1.0,
         scale: bool = True,
         categorical: Any = None,
+        structure: StructureSetting = "auto",
         random_state: Any = None,
         n_jobs: int | None = None,
     ) -> None:
@@ -63,6 +73,7 @@ class SMOTE(Resampler):
         self.ratio = ratio
         self.scale = scale
         self.categorical = categorical
+        self.structure = structure
         self.random_state = random_state
         self.n_jobs = n_jobs
 
@@ -77,13 +88,16 @@ class SMOTE(Resampler):
         self.n_added_ = np.where(sizes > 0, np.maximum(goal - sizes, 0), 0)
         if (single := (sizes == 1) & (self.n_added_ > 0)).any():
             warn(f"SMOTE can only copy the 1 row of class {listing(target.classes[single])}.")
+        precision = Precision.learn(table)
+        rules = rules_to_obey(table, self.structure, self.structure_)
+        book = Rulebook.learn(table, rules, precision)
         origins, values = [np.arange(len(table))], [table.values]
         for code in np.flatnonzero(self.n_added_):
             members = np.flatnonzero(codes == code)
             # Every row takes its turn before any takes another.
             stems = np.sort(np.resize(rng.permutation(len(members)), self.n_added_[code]))
             origins.append(members[stems])
-            values.append(self._make_rows(table.take(members), stems, rng))
+            values.append(self._make_rows(table.take(members), stems, precision, book, rng))
         return np.concatenate(origins), np.vstack(values)
 
     def _metric(self, members: Table) -> Metric:
@@ -102,7 +116,14 @@ class SMOTE(Resampler):
         others_first = np.argsort(found == rows[:, None], axis=1, kind="stable")
         return np.take_along_axis(found, others_first[:, : self.n_neighbors], axis=1)
 
-    def _make_rows(self, members: Table, stems: Ints, rng: np.random.Generator) -> Floats:
+    def _make_rows(
+        self,
+        members: Table,
+        stems: Ints,
+        precision: Precision,
+        book: Rulebook | None,
+        rng: np.random.Generator,
+    ) -> Floats:
         values, schema = members.values, members.schema
         rows, place = np.unique(stems, return_inverse=True)
         neighbours = self._neighbours(members, rows)
@@ -112,10 +133,21 @@ class SMOTE(Resampler):
         for block in blocks(len(made), max(1, _BLOCK_CELLS // len(schema))):
             gap = values[partners[block]] - made[block]
             made[block] += np.where((gap == gap) & ~schema.categorical, steps[block] * gap, 0.0)
-        made[:, schema.integer] = np.rint(made[:, schema.integer])
+        made[:, precision.whole] = np.rint(made[:, precision.whole])
+        precision.round_cells(made, ~np.isnan(made), list(precision.codes))
+
+        def vote(levels: Floats) -> Floats:
+            offered, own = levels[neighbours], levels[rows]
+            won = blend(offered, real & (offered == offered), np.ones(len(rows), dtype=bool))
+            return np.where(np.isnan(won + own), own, won)[place]
+
         for j in np.flatnonzero(schema.categorical):
-            offered = values[neighbours, j]
-            vote = blend(offered, real & (offered == offered), np.ones(len(rows), dtype=bool))
-            own = values[rows, j]
-            made[:, j] = np.where(np.isnan(vote + own), own, vote)[place]
-        return made
+            made[:, j] = vote(values[:, j])
+        if book is None:
+            return made
+        for rule in book.of(OneHot):
+            columns = book.columns[book.places(rule.columns)]
+            cells = values[:, columns]
+            won = vote(np.where(cells.sum(axis=1) == 1, cells.argmax(axis=1), np.nan))[:, None]
+            made[:, columns] = np.where(np.isnan(won), cells[stems], won == np.arange(len(columns)))
+        return mend(book, made, values[stems])

@@ -123,7 +123,24 @@ def take_in(
         if label is not None:
             table = table.select(np.flatnonzero(encoder.positions != label))
         found = (discover_rules if rules else declare_rules)(table, found)
+    for_steps = replace(found, no_rule="all") if declared is None else found
+    encoded = replace(encoded, table=replace(encoded.table, structure=for_steps))
     return Intake(encoder, encoded, found)
+
+
+def rules_to_obey(
+    table: Table, setting: StructureSetting, fitted: Structure | None
+) -> tuple[object, ...]:
+    """The rules for an estimator with this `structure` setting, and this `structure_`.
+
+    A step that was handed a `Table` has none yet, and discovers them in its own training rows.
+    """
+    if setting is None:
+        return ()
+    if fitted is not None:
+        return fitted.rules
+    declared = next(s for s in (setting, table.structure, Structure()) if isinstance(s, Structure))
+    return discover_rules(table, declared).rules
 
 
 def take_in_cohort(

@@ -2,7 +2,7 @@
 
 import datetime
 from collections.abc import Collection
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -66,7 +66,7 @@ class Encoded:
     def recoded(self, columns: Ints, table: Table) -> Any:
         """The input, with these columns replaced by the ordered categories in `table`."""
         if self.source is None:
-            return table.with_rows(self.table.rows)
+            return replace(table, rows=self.table.rows, structure=self.table.structure)
         return self.source.recode(self.positions, columns, table)
 
     def resampled(self, origins: Ints, values: Floats) -> Any:
@@ -74,7 +74,7 @@ class Encoded:
         known = self.table.rows
         grown = len(origins) > len(known)
         taken = known.take_copies(origins) if grown else known.take(origins)
-        table = Table(plain_floats(values), self.table.schema, taken)
+        table = Table(plain_floats(values), self.table.schema, taken, None, self.table.structure)
         if self.source is None:
             return table
         before = self.table.values[origins]

@@ -32,21 +32,30 @@ class Table:
 
     Every estimator takes a `Table` in place of a frame and then converts nothing, which is how
     a composite drives its steps. The weights and groups in `rows` go wherever the cells go.
-    `values` may be the user's own array: never write to it.
+    `values` may be the user's own array: never write to it. `structure` carries the user's
+    declarations to the steps that obey rules. It is None or a `Structure`, from a layer above.
     """
 
     values: Floats
     schema: Schema
     rows: Rows
     bounds: Bounds | None
+    structure: object
 
     def __init__(
-        self, values: Floats, schema: Schema, rows: Rows | None = None, bounds: Bounds | None = None
+        self,
+        values: Floats,
+        schema: Schema,
+        rows: Rows | None = None,
+        bounds: Bounds | None = None,
+        structure: object = None,
     ) -> None:
         rows = Rows(len(values)) if rows is None else rows
         if len(rows) != len(values):
             raise ValueError(f"{len(values)} rows of cells cannot be those of {len(rows)} rows")
-        vars(self).update(values=values, schema=schema, rows=rows, bounds=bounds)
+        vars(self).update(
+            values=values, schema=schema, rows=rows, bounds=bounds, structure=structure
+        )
 
     def __len__(self) -> int:
         return len(self.values)
@@ -60,13 +69,13 @@ class Table:
         """These rows."""
         values = np.ascontiguousarray(self.values[chosen])
         bounds = self.bounds and self.bounds.at(chosen)
-        return Table(values, self.schema, self.rows.take(chosen), bounds)
+        return Table(values, self.schema, self.rows.take(chosen), bounds, self.structure)
 
     def select(self, columns: Ints) -> "Table":
         """These columns."""
         values = self.values.take(columns, axis=1)
         bounds = self.bounds and self.bounds.at(np.s_[:, columns])
-        return Table(values, self.schema.select(columns), self.rows, bounds)
+        return Table(values, self.schema.select(columns), self.rows, bounds, self.structure)
 
     def with_values(self, values: Floats) -> "Table":
         """The same rows and columns, with other cells."""

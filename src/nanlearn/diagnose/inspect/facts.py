@@ -9,8 +9,8 @@ from nanlearn.diagnose.inspect.patterns import HoleMap, Pattern, Together
 from nanlearn.diagnose.inspect.predictors import Predictor
 from nanlearn.diagnose.inspect.survey import Column
 from nanlearn.diagnose.inspect.table_one import TableOne
-from nanlearn.evaluate.checks.codes import Code
 from nanlearn.structure.structure import Structure
+from nanlearn.table.suspects import Code
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -28,6 +28,7 @@ class Facts:
     little: LittleTest | None
     predictors: list[Predictor]
     suspect_codes: list[Code]
+    vague_levels: dict[str, list[str]]
     duplicate_rows: int
     duplicates_to_models: int
     tested_rows: int

@@ -9,7 +9,13 @@ from collections.abc import Iterator
 from nanlearn.diagnose.inspect.facts import Facts
 from nanlearn.diagnose.inspect.label import Label
 from nanlearn.diagnose.inspect.patterns import SIGNIFICANCE
-from nanlearn.evaluate.checks.findings import Finding, code_findings, giveaway_findings, some
+from nanlearn.evaluate.checks.findings import (
+    Finding,
+    code_findings,
+    giveaway_findings,
+    some,
+    vague_findings,
+)
 from nanlearn.phrases import count, p_value, share
 
 _LITTLE_LEVEL = 0.05
@@ -22,6 +28,7 @@ _TELLING = 0.2
 
 def _cells(found: Facts) -> Iterator[Finding]:
     yield from code_findings(found.suspect_codes, "inspect")
+    yield from vague_findings(found.vague_levels)
     if infinite := [column for column in found.columns if column.infinite]:
         cells = count(sum(column.infinite for column in infinite), "infinite value")
         yield Finding(

@@ -14,7 +14,6 @@ from nanlearn.diagnose.inspect.little import little_test
 from nanlearn.diagnose.inspect.predictors import predictors_of_holes
 from nanlearn.diagnose.inspect.survey import survey
 from nanlearn.diagnose.inspect.table_one import TableOne, make_table_one
-from nanlearn.evaluate.checks.codes import suspect_codes
 from nanlearn.evaluate.display import Displayable
 from nanlearn.phrases import count
 from nanlearn.structure.intake import StructureSetting
@@ -22,6 +21,7 @@ from nanlearn.structure.structure import Structure
 from nanlearn.table.sampling import sample_positions
 from nanlearn.table.settings import reported_seed
 from nanlearn.table.sources.opening import open_source
+from nanlearn.table.suspects import suspect_codes, vague_levels
 
 _TESTED_ROWS = 20_000
 _TESTED_CELLS = 10_000_000
@@ -43,6 +43,8 @@ class Inspection(Facts, Displayable):
     together, predictors, suspect_codes : list
         Columns that go missing together, columns that tell whether another is missing, and
         numbers that look like codes for "missing".
+    vague_levels : dict
+        By column, the levels such as "Unknown", which may mean "missing".
     little : LittleTest or None
         None where there are too few numbers, or no holes among them.
     duplicate_rows, duplicates_to_models : int
@@ -154,6 +156,7 @@ def inspect(
             tested, holes[np.ix_(sample, explained)], [names[j] for j in explained]
         ),
         suspect_codes=[c for c in suspect_codes(seen.table) if not label or c.column != label.name],
+        vague_levels=vague_levels(seen.table),
         duplicate_rows=_repeats(seen.keys),
         duplicates_to_models=_repeats(seen.table_keys),
         tested_rows=len(sample),

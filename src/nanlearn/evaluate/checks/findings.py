@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from nanlearn.errors import listing
-from nanlearn.evaluate.checks.codes import Code
 from nanlearn.evaluate.checks.giveaways import Giveaway
 from nanlearn.phrases import count, share
+from nanlearn.table.suspects import Code
 
 _NAMED = 5
 
@@ -27,28 +27,59 @@ def some(names: list[str]) -> str:
     return listing(names, _NAMED)
 
 
-def _declare(codes: list[Code]) -> str:
+def _declare(codes: list[Code], flag: str = "--na") -> str:
     """The options that make one value a hole. A zero or a 9 is often data in other columns."""
     if codes[1:] and codes[0].value <= -99:
-        return f"--na {codes[0].value:.12g}"
-    options = ["--na " + shlex.quote(f"{code.column}={code.value:.12g}") for code in codes[:_NAMED]]
+        return f"{flag} {codes[0].value:.12g}"
+    options = [f"{flag} " + shlex.quote(f"{c.column}={c.value:.12g}") for c in codes[:_NAMED]]
     return " ".join(options) + (" and so on" if codes[_NAMED:] else "")
+
+
+def _by_value(suspects: list[Code]) -> list[list[Code]]:
+    """The suspects that share each of the commonest values."""
+    by_value = defaultdict(list)
+    for code in suspects:
+        by_value[code.value].append(code)
+    return sorted(by_value.values(), key=lambda codes: -sum(code.rows for code in codes))[:_NAMED]
+
+
+def _code_fact(codes: list[Code]) -> str:
+    cells = count(sum(code.rows for code in codes), "cell")
+    return (
+        f"The number {codes[0].value:.12g} looks like a code for a missing value in "
+        f"{some([code.column for code in codes])} ({cells})."
+    )
 
 
 def code_findings(suspects: list[Code], command: str) -> Iterator[Finding]:
     """A finding for each of the commonest suspect values. `command` is the one to run again."""
-    by_value = defaultdict(list)
-    for code in suspects:
-        by_value[code.value].append(code)
-    commonest = sorted(by_value, key=lambda value: -sum(code.rows for code in by_value[value]))
-    for value in commonest[:_NAMED]:
-        codes = by_value[value]
-        cells = count(sum(code.rows for code in codes), "cell")
+    for codes in _by_value(suspects):
         yield Finding(
-            f"The number {value:.12g} looks like a code for a missing value in "
-            f"{some([code.column for code in codes])} ({cells}).",
-            f"If {value:.12g} means 'not measured', say so ({_declare(codes)}) "
+            _code_fact(codes),
+            f"If {codes[0].value:.12g} means 'not measured', say so ({_declare(codes)}) "
             f"and {command} again.",
+        )
+
+
+def code_refusal(suspects: list[Code]) -> str:
+    """Why nothing was filled, with the options for either meaning of each value."""
+    sentences = [
+        f"{_code_fact(codes)} Give {_declare(codes)} if it is one, "
+        f"or {_declare(codes, '--not-na')} if it is a real value."
+        for codes in _by_value(suspects)
+    ]
+    return " ".join(["Nothing was filled, since a code would distort the fills.", *sentences])
+
+
+def vague_findings(levels: dict[str, list[str]]) -> Iterator[Finding]:
+    """One finding for all the levels that may mean "missing", given them by column."""
+    if levels:
+        words = list(dict.fromkeys(word for words in levels.values() for word in words))
+        options = " ".join(f"--na {shlex.quote(word)}" for word in words[:_NAMED])
+        yield Finding(
+            f"{some(words)} {'are' if words[1:] else 'is'} read as an answer in "
+            f"{some(list(levels))}, but may mean that there was none.",
+            f"If so, say so ({options}). Otherwise a hole may be filled with {some(words)}.",
         )
 
 

@@ -2,9 +2,9 @@
 
 from dataclasses import asdict, dataclass, field
 
-from nanlearn.evaluate.checks.codes import Code, suspect_codes
 from nanlearn.evaluate.checks.findings import code_findings, giveaway_findings
 from nanlearn.evaluate.checks.giveaways import Giveaway, giveaways, searched_rows
+from nanlearn.table.suspects import Code, suspect_codes
 from nanlearn.table.table import Table
 from nanlearn.table.target import Target
 

@@ -46,6 +46,8 @@ class AutoImputer(Imputer):
         Columns of numbers that are category codes.
     structure : "auto", Structure or None, default "auto"
         The table's subjects, time and rules: discovered, declared in part, or not looked for.
+    not_applicable : "fill" or "keep", default "fill"
+        Whether a cell that does not apply gets a stand-in, such as 0, or stays missing.
     random_state : int, optional
         Seed of the folds, mixtures and trees.
     n_jobs : int, optional
@@ -73,6 +75,7 @@ class AutoImputer(Imputer):
         clip: bool = True,
         categorical: Any = None,
         structure: StructureSetting = "auto",
+        not_applicable: str = "fill",
         random_state: Any = None,
         n_jobs: int | None = None,
     ) -> None:
@@ -81,6 +84,7 @@ class AutoImputer(Imputer):
         self.clip = clip
         self.categorical = categorical
         self.structure = structure
+        self.not_applicable = not_applicable
         self.random_state = random_state
         self.n_jobs = n_jobs
 

@@ -10,11 +10,16 @@ from nanlearn.errors import listing, require, warn
 from nanlearn.impute.base.fills import place_fills
 from nanlearn.runtime.compile import plain_floats
 from nanlearn.runtime.threads import blocks
-from nanlearn.table.arrays import Floats
+from nanlearn.structure.intake import rules_to_obey
+from nanlearn.structure.obeying.obedience import obey, settle
+from nanlearn.structure.obeying.rulebook import Rulebook
+from nanlearn.table.arrays import Floats, Mask
 from nanlearn.table.design import Design
 from nanlearn.table.encode import Encoded
 from nanlearn.table.part import require_array
+from nanlearn.table.precision import Precision
 from nanlearn.table.rows import Rows
+from nanlearn.table.suspects import blatant_codes
 from nanlearn.table.table import Table
 from nanlearn.table.target import Target, make_target
 from nanlearn.table.vectors import describe_rows, require_aligned
@@ -27,10 +32,15 @@ class Imputer(TableTransformer):
 
     Both see only the columns that vary in training (`varying_`), so never an empty or a
     constant one, but maybe a single column. The base restores observed cells, clips fills
-    to the observed range and makes integer columns whole.
+    to the observed range, keeps whole numbers and codes valid, and obeys the table's rules.
     """
 
     clip: bool = True
+    not_applicable: str = "fill"
+    precision_: Precision | None
+    """Each column's decimal places and codes. None in a model from release 0.1.0."""
+    rulebook_: Rulebook | None
+    """The rules that fills obey, if there are any."""
     uses_labels: ClassVar[bool] = False
     """Whether labels inform the fills of training rows."""
     _obeys_structure = True
@@ -62,11 +72,11 @@ class Imputer(TableTransformer):
 
     @property
     def reads_subjects(self) -> bool:
-        return self._borrows
+        return self._borrows or bool(self.rulebook_ and self.rulebook_.constants)
 
     def fit(self, X: Any, y: Any = None, *, groups: Any = None) -> Self:
         """Learn how to fill every column. `y` is ignored unless the method is supervised."""
-        self._learn(self._start(X, y, groups), y)
+        self._learn(self._settled(self._start(X, y, groups)), y)
         return self
 
     def fit_transform(self, X: Any, y: Any = None, *, groups: Any = None) -> Any:
@@ -93,15 +103,39 @@ class Imputer(TableTransformer):
 
     def _fit_transform(self, X: Any, y: Any, groups: Any) -> Any:
         encoded = self._start(X, y, groups)
-        fills = self._learn(encoded, y)
+        settled = self._settled(encoded)
+        fills = self._learn(settled, y)
         if fills is None:
             return self._transform(encoded)
-        return encoded.filled(self._complete(encoded.table.values, fills, self._borrows))
+        table = settled.table
+        filled = self._complete(table.values, fills, self._borrows)
+        return self._output(encoded, self._obeyed(table.values, table.rows, filled))
 
     def _start(self, X: Any, y: Any, groups: Any) -> Encoded:
         """Take in the training rows. Labels are no evidence here, or they would inform fills."""
         require_aligned(X, y=y if self.uses_labels else None)
-        return self._learn_columns(X, groups=groups)
+        encoded = self._learn_columns(X, groups=groups)
+        table = encoded.table
+        if encoded.source is not None and (codes := blatant_codes(table)):
+            warn(
+                f"{listing(f'{code.column}={code.value:.12g}' for code in codes)} may stand for "
+                "missing values, and would then distort the fills. If so, replace them with NaN."
+            )
+        self.precision_ = Precision.learn(table)
+        rules = rules_to_obey(table, self.structure, self.structure_)
+        self.rulebook_ = Rulebook.learn(table, rules, self.precision_)
+        return encoded
+
+    def settle(self, values: Floats, rows: Rows) -> Floats:
+        """Encoded rows with only those holes filled that the rules decide without a guess."""
+        return values if self.rulebook_ is None else settle(self.rulebook_, values, rows)
+
+    def _settled(self, encoded: Encoded) -> Encoded:
+        """The rows as the method is to see them."""
+        if self.rulebook_ is None:
+            return encoded
+        table = encoded.table
+        return replace(encoded, table=table.with_values(self.settle(table.values, table.rows)))
 
     def _learn(self, encoded: Encoded, y: Any) -> Floats | None:
         table = encoded.table
@@ -120,11 +154,52 @@ class Imputer(TableTransformer):
         return self._fit(table if self._all_vary else table.select(self.varying_), target)
 
     def _transform(self, encoded: Encoded) -> Any:
-        return encoded.filled(self.fill_values(encoded.table.values, encoded.table.rows))
+        return self._output(encoded, self._fill_by_rules(encoded.table.values, encoded.table.rows))
+
+    def _output(self, encoded: Encoded, filled: Floats) -> Any:
+        """The input with its fills, which are NaN where a cell does not apply."""
+        stood_in = self._stand_in(filled)
+        if stood_in and encoded.source is not None:
+            warn(
+                f"Some cells do not apply, and were given a stand-in: {', '.join(stood_in)}. "
+                "Do not analyse those as values. not_applicable='keep' leaves them missing."
+            )
+        return encoded.filled(filled)
+
+    def _stand_in(self, filled: Floats) -> list[str]:
+        """Put a constant in the cells that do not apply, if wanted, and say which for whom."""
+        book, said = self.rulebook_, []
+        if book is not None and self.not_applicable == "fill":
+            for k in np.flatnonzero(np.isnan(filled[:, book.columns]).any(axis=0)).tolist():
+                cells, value = filled[:, book.columns[k]], book.stand_in(k)
+                cells[np.isnan(cells)] = value
+                levels = book.schema.levels[k]
+                shown = repr(levels[int(value)]) if levels else f"{value:.6g}"
+                dated = book.schema.kinds[k] == "date"
+                said.append(f"{'the mean date' if dated else shown} in {book.schema.names[k]!r}")
+        return said
 
     def fill_values(self, values: Floats, rows: Rows | None = None) -> Floats:
         """Encoded rows with their holes filled, as a new matrix. Without `rows`, each is alone."""
-        return self._fill_holes(values, Rows(len(values)) if rows is None else rows)
+        filled = self._fill_by_rules(values, Rows(len(values)) if rows is None else rows)
+        self._stand_in(filled)
+        return filled
+
+    def _fill_by_rules(self, values: Floats, rows: Rows) -> Floats:
+        values = self.settle(values, rows)
+        return self._obeyed(values, rows, self._fill_holes(values, rows))
+
+    def _obeyed(self, values: Floats, rows: Rows, filled: Floats) -> Floats:
+        """The method's fills, changed to keep the rules, with NaN where a cell does not apply."""
+        if self.rulebook_ is None:
+            return filled
+        return obey(
+            self.rulebook_,
+            values,
+            rows,
+            filled,
+            lambda cells, at: self._fill_holes(cells, rows.take(at)),
+        )
 
     def _fill_holes(self, values: Floats, rows: Rows) -> Floats:
         if not self._borrows:
@@ -167,18 +242,29 @@ class Imputer(TableTransformer):
         schema, filled = self.schema_, np.empty(values.shape)
         source = np.full(len(schema), -1)
         source[self.varying_] = np.arange(len(self.varying_))
-        bounded = schema.categorical | self.clip
+        bounded, whole = schema.categorical | self.clip, self._whole.copy()
+        if book := self.rulebook_:  # Left as shares, which say which of a set is likeliest.
+            whole[book.columns[book.indicators]] = False
         place_fills(
             *map(plain_floats, (values, fills)),
             source,
             self.typical_,
             np.where(bounded, self.low_, -np.inf),
             np.where(bounded, self.high_, np.inf),
-            schema.integer | schema.categorical,
+            whole,
             self._draws or informed,
             filled,
         )
+        if self.clip and self.precision_ and self.precision_.codes:
+            self.precision_.round_cells(filled, np.isnan(values), list(self.precision_.codes))
         return filled
+
+    @property
+    def _whole(self) -> Mask:
+        """The columns whose fills are rounded. Without `clip`, floats get the plain estimates."""
+        if self.clip and self.precision_:
+            return self.precision_.whole
+        return self.schema_.integer | self.schema_.categorical
 
     def check_state(self) -> None:
         super().check_state()
@@ -189,6 +275,14 @@ class Imputer(TableTransformer):
             require(((array >= 0) & (array < n_levels))[n_levels > 0].all(), "level codes")
         require_array(self.varying_, "columns", np.int64, None, within=(0, width))
         require_array(self.empty_, "columns", np.int64, None, within=(0, width))
+        if self.precision_ is not None:
+            require(isinstance(self.precision_, Precision), "decimal places")
+            require(len(self.precision_.places) == width, "decimal places")
+            require(self.precision_.whole[n_levels > 0].all(), "decimal places")
+            require(not n_levels[list(self.precision_.codes)].any(), "codes")
+        if self.rulebook_ is not None:
+            require(isinstance(self.rulebook_, Rulebook), "rules")
+            self.rulebook_.require_fit(self.schema_)
         if len(self.varying_):
             self._check_method(n_levels[self.varying_])
 

@@ -26,10 +26,12 @@ from nanlearn.impute.multiple.outcome import joined, learn_outcome, open_outcome
 from nanlearn.runtime.pools import one_blas_thread
 from nanlearn.runtime.threads import thread_map
 from nanlearn.structure.intake import StructureSetting
+from nanlearn.structure.obeying.obedience import obey
 from nanlearn.table.arrays import Floats, Ints
 from nanlearn.table.design import Design
 from nanlearn.table.encode import Encoded, Encoder
 from nanlearn.table.part import require_array
+from nanlearn.table.rows import Rows
 from nanlearn.table.settings import NONE, Rule, draw_seed, number, one_of, whole
 from nanlearn.table.table import Table
 from nanlearn.table.target import Target
@@ -75,6 +77,8 @@ class MultipleImputer(Imputer):
         Columns of numbers that are category codes.
     structure : "auto", Structure or None, default "auto"
         The table's subjects, time and rules: discovered, declared in part, or not looked for.
+    not_applicable : "fill" or "keep", default "fill"
+        Whether a cell that does not apply gets a stand-in, such as 0, or stays missing.
     random_state : int or generator, optional
     n_jobs : int, optional
         Threads, each running whole chains. All cores by default.
@@ -108,6 +112,7 @@ class MultipleImputer(Imputer):
         delta: dict[Any, float] | None = None,
         categorical: Any = None,
         structure: StructureSetting = "auto",
+        not_applicable: str = "fill",
         random_state: Any = None,
         n_jobs: int | None = None,
     ) -> None:
@@ -118,6 +123,7 @@ class MultipleImputer(Imputer):
         self.delta = delta
         self.categorical = categorical
         self.structure = structure
+        self.not_applicable = not_applicable
         self.random_state = random_state
         self.n_jobs = n_jobs
 
@@ -127,9 +133,7 @@ class MultipleImputer(Imputer):
         `y` is the outcome, or a table of several: classes or numbers, with or without holes.
         It informs the draws, and is not returned.
         """
-        encoded = self._start(X, y, groups)
-        draws = self._run_chains(encoded, y, self.n_draws)
-        return [encoded.filled(self._completed(encoded.table.values, *d)) for d in enumerate(draws)]
+        return self._fit_draws(self._start(X, y, groups), y, self.n_draws)
 
     def sampler(
         self, X: Any, y: Any = None, *, groups: Any = None, analysis: Analysis | None = None
@@ -138,26 +142,40 @@ class MultipleImputer(Imputer):
 
         They are encoded by `schema_`, and compatible with the `analysis`, whose columns are in `X`.
         """
-        encoded = self._start(X, y, groups)
+        encoded = self._settled(self._start(X, y, groups))
         self._run_chains(encoded, y, 0)
         values, numbers = encoded.table.values, itertools.count()
-        table, width = self._modelled(values, y), len(self.varying_)
+        table, width = self._modelled(values, y).with_rows(encoded.table.rows), len(self.varying_)
 
         def draw(k: int) -> Floats:
             filling = self._filling(table, [self.seed_, k])
             Chain.learn(filling, self.n_sweeps, None, np.flatnonzero(table.summary.varies))
             if analysis is not None:
                 whole = encoded.table.with_values(self._complete(values, filling.values[:, :width]))
-                return make_compatible(whole, np.isnan(values), analysis, filling.rng)
-            return self._completed(values, k, filling.values[:, :width][filling.missing[:, :width]])
+                drawn = make_compatible(whole, np.isnan(values), analysis, filling.rng)
+            else:
+                fills = filling.values[:, :width][filling.missing[:, :width]]
+                drawn = self._completed(values, k, fills)
+            drawn = self._obeyed_draw(values, table, k, drawn)
+            self._stand_in(drawn)
+            return drawn
 
         return lambda count: [draw(next(numbers)) for _ in range(count)]
 
-    def draws(self, X: Any, y: Any = None) -> list[Any]:
+    def _fit_draws(self, encoded: Encoded, y: Any, count: int) -> list[Any]:
+        settled = self._settled(encoded)
+        draws = self._run_chains(settled, y, count)
+        values, rows = settled.table.values, settled.table.rows
+        table = self._modelled(values, y).with_rows(rows)
+        completed = (self._completed(values, k, drawn) for k, drawn in enumerate(draws))
+        obeyed = (self._obeyed_draw(values, table, *draw) for draw in enumerate(completed))
+        return [self._output(encoded, draw) for draw in obeyed]
+
+    def draws(self, X: Any, y: Any = None, *, groups: Any = None) -> list[Any]:
         """`n_draws` completed copies of new rows. Give their outcome if `fit` had one."""
         require_aligned(X, y=y)
-        encoded = self.encode(X)
-        values = encoded.table.values
+        encoded = self.encode_subjects(X, groups)
+        values = self.settle(encoded.table.values, encoded.table.rows)
         if y is not None and self.outcome_ is None:
             raise InputError("This imputer was fitted without y. Pass y to fit too, or to neither.")
         training = np.isnan(values).any() and self.fingerprint_ == _fingerprint(values)
@@ -166,18 +184,35 @@ class MultipleImputer(Imputer):
                 "These are the training rows, and draws that ignore their outcome would bias "
                 "estimates. Call draws(X, y), or fit_draws(X, y)."
             )
-        table = self._modelled(values, y)
-        draws = self._each_draw(lambda k: self._replay(values, table, k), len(table))
-        return [encoded.filled(draw) for draw in draws]
+        table = self._modelled(values, y).with_rows(encoded.table.rows)
+
+        def draw(k: int) -> Floats:
+            return self._obeyed_draw(values, table, k, self._replay(values, table, k))
+
+        return [self._output(encoded, drawn) for drawn in self._each_draw(draw, len(table))]
+
+    def _obeyed(self, values: Floats, rows: Rows, filled: Floats) -> Floats:
+        return self._obeyed_draw(values, self._modelled(values, None).with_rows(rows), 0, filled)
+
+    def _obeyed_draw(self, values: Floats, table: Table, k: int, drawn: Floats) -> Floats:
+        """Draw `k` of `values`, changed to keep the rules. `table` is what the chains model."""
+        if self.rulebook_ is None:
+            return drawn
+
+        def redraw(cells: Floats, at: Ints) -> Floats:
+            part = table.take(at)
+            part.values[:, : len(self.varying_)] = cells[:, self.varying_]
+            return self._replay(cells, part, k)
+
+        rng = np.random.default_rng([self.seed_, k, _fingerprint(values), 2])
+        return obey(self.rulebook_, values, table.rows, drawn, redraw, rng)
 
     def _fill_each_row(self, values: Floats) -> Floats:
         """One draw for encoded rows, from the first chain."""
         return self._replay(values, self._modelled(values, None), 0)
 
     def _fit_transform(self, X: Any, y: Any, groups: Any) -> Any:
-        encoded = self._start(X, y, groups)
-        (drawn,) = self._run_chains(encoded, y, 1)
-        return encoded.filled(self._completed(encoded.table.values, 0, drawn))
+        return self._fit_draws(self._start(X, y, groups), y, 1)[0]
 
     def _learn(self, encoded: Encoded, y: Any) -> None:
         self._run_chains(encoded, y, 0)
@@ -267,7 +302,7 @@ class MultipleImputer(Imputer):
         filling = self._filling(table, [self.seed_, k, _fingerprint(values)])
         sweeps = self.n_sweeps if filling.missing.sum(axis=1).max() > 1 else 1
         for _ in range(sweeps):
-            self.chains_[k].replay(filling)
+            self.chains_[k % len(self.chains_)].replay(filling)
         return self._completed(values, k, filling.values[:, :width][holes])
 
     def _completed(self, values: Floats, k: int, drawn: Floats) -> Floats:
@@ -278,7 +313,7 @@ class MultipleImputer(Imputer):
         for column in np.flatnonzero(self.shifts_):
             rows = np.flatnonzero(np.isnan(values[:, column]))
             shift = self.shifts_[column]
-            if self.schema_.integer[column]:
+            if self._whole[column]:
                 shift = np.floor(shift + rng.random(len(rows)))
             filled[rows, column] += shift
         return filled

@@ -1,6 +1,7 @@
 """The report on a filled table."""
 
 from functools import partial
+from itertools import compress
 
 from nanlearn.errors import listing
 from nanlearn.evaluate.fill_report import Distribution, FilledColumn, Imputation
@@ -12,34 +13,64 @@ from nanlearn.report.views.wording import methods
 
 _PLOTTED_ERRORS = 24
 _WIDE_ROWS = 20
+_KEYS = {
+    "By rule": "Fills by rule follow from observed cells alone. Errors are those of the rest.",
+    "Left empty": "Cells are left empty where they do not apply.",
+}
 
 
 def _error(error: float | None, column: FilledColumn) -> str:
-    return f"{error:.0%}" if error is not None and column.kind == "categorical" else quantity(error)
+    if column.filled == column.by_rule:
+        return "by rule" if column.filled else "-"
+    if error is None:
+        return "unknown"
+    if column.kind != "categorical":
+        return quantity(error)
+    return "<1%" if error < 0.005 else f"{error:.0%}"
 
 
 def _is_measured(result: Imputation) -> bool:
-    return any(column.expected_error is not None for column in result.columns)
+    return any(
+        column.expected_error is not None
+        or (result.errors_measured and column.filled > column.by_rule)
+        for column in result.columns
+    )
+
+
+def _rules(result: Imputation) -> list[Block]:
+    sentences = result.structure.sentences
+    return [Points(sentences)] if sentences else []
 
 
 def _columns(result: Imputation) -> list[Block]:
     if not result.columns:
         return [Note("The table had no holes to fill.", brief=True)]
-    header = ("Column", "Filled", "Share", "Error", "Baseline")
-    width = len(header) if _is_measured(result) else 3
+    shown = {
+        "Column": True,
+        "Filled": True,
+        "Share": True,
+        "By rule": any(column.by_rule for column in result.columns),
+        "Left empty": any(column.not_applicable for column in result.columns),
+        "Error": _is_measured(result),
+        "Baseline": _is_measured(result),
+    }
     rows = [
         (
             column.name,
             f"{column.filled:,}",
             share(column.filled / result.rows),
+            f"{column.by_rule:,}",
+            f"{column.not_applicable:,}",
             _error(column.expected_error, column),
-            _error(column.baseline_error, column),
-        )[:width]
+            _error(column.baseline_error, column) if column.filled > column.by_rule else "-",
+        )
         for column in result.columns[: _WIDE_ROWS if result.columns[PAGE_ROWS:] else PAGE_ROWS]
     ]
-    grid = Grid(header[:width], rows, brief=10, total=len(result.columns))
+    header, *cells = (tuple(compress(row, shown.values())) for row in [tuple(shown), *rows])
+    grid = Grid(header, cells, brief=10, total=len(result.columns))
+    notes: list[Block] = [Note(text, brief=True) for name, text in _KEYS.items() if shown[name]]
     if not _is_measured(result):
-        return [grid]
+        return [grid, *notes]
     key = (
         "The error to expect is measured on observed cells that were hidden: the RMSE in a "
         "number's own units, or the share of wrong categories. The baseline is a mean or mode's."
@@ -51,7 +82,7 @@ def _columns(result: Imputation) -> list[Block]:
     }
     draw = partial(charts.bars, "Expected error", ratios, "Share of a mean or mode's error", True)
     plot = Plot("expected errors", "Below 100%, the fills beat a mean or mode.", draw)
-    return [grid, *([plot] if ratios else []), Note(key, brief=True)]
+    return [grid, *([plot] if ratios else []), *notes, Note(key, brief=True)]
 
 
 def _cautions(result: Imputation) -> list[Block]:
@@ -61,7 +92,7 @@ def _cautions(result: Imputation) -> list[Block]:
             f"The label {result.target!r} informed the fills. "
             "Do not use this table to score a classifier."
         )
-    if left := [column.name for column in result.columns if column.filled < column.missing]:
+    if left := [c.name for c in result.columns if c.filled + c.not_applicable < c.missing]:
         cautions.append(f"Holes remain in {listing(left)}.")
     weak = [
         column.name
@@ -115,12 +146,19 @@ def _methods(result: Imputation, filled: int) -> str:
         "was used as a predictor." if result.used_label else "was not used as a predictor."
     )
     columns = sum(column.filled > 0 for column in result.columns)
+    by_rule = sum(column.by_rule for column in result.columns)
+    empty = sum(column.not_applicable for column in result.columns)
+    which = " in the first draw" if result.draws else ""
     return methods(
         f"In a table of {count(result.rows, 'row')}, we imputed {count(filled, 'missing value')} "
         f"in {count(columns, 'column')} with the method {result.method!r}"
         + (f", drawing {count(result.draws, 'completed table')}." if result.draws else "."),
         "Observed values were not changed.",
         *result.structure.sentences,
+        f"Of the imputed values, {by_rule:,} followed from observed values by these rules."
+        if by_rule
+        else "",
+        f"We left empty {count(empty, 'cell')} that did not apply{which}." if empty else "",
         "" if result.target is None else label,
         "Each column's error was estimated by hiding observed values at random and imputing them."
         if _is_measured(result)
@@ -137,11 +175,14 @@ def describe(result: Imputation) -> Report:
         "Columns with holes": f"{len(result.columns):,}",
         "Cells filled": f"{filled:,}",
     }
+    if empty := sum(column.not_applicable for column in result.columns):
+        facts["Left empty (do not apply)"] = f"{empty:,}"
     return Report(
         f"Imputation report: {result.method}",
         facts | ({"Draws": str(result.draws)} if result.draws else {}),
         [
             Section("Filled columns", _columns(result)),
+            Section("Structure of the table", _rules(result)),
             Section("Before you use the fills", _cautions(result)),
             Section("Observed and filled values", _distributions(result)),
         ],

@@ -1,5 +1,6 @@
 """Numbers that look like codes for "missing": -999, 99, or a zero that no patient could have."""
 
+import re
 from dataclasses import dataclass
 from math import isinf
 
@@ -7,20 +8,39 @@ import numpy as np
 
 from nanlearn.table.arrays import Floats, Ints
 from nanlearn.table.codes import looks_like_code
+from nanlearn.table.schema import level_text
 from nanlearn.table.sources.base import NUMBER_TYPES
 from nanlearn.table.table import Table
 
 _MOST_CODES = 3
+# Milder limits would stop at more codes, and at real scores and top-coded incomes too.
+_LOW_CODE, _HIGH_CODE, _CEILING = -7, 77, 3
+_MOST_LEVELS = 100  # More are names of things, of which any may look like a code.
+_VAGUE = re.compile(
+    r"unk(nown)?|missing|refused|no (data|answer|response)"
+    r"|not[ _](known|recorded|stated|reported|available|done|measured)",
+    re.IGNORECASE,
+)
+_NUMBER = re.compile(r"-?[0-9]+(\.[0-9]+)?")
 
 
 @dataclass(frozen=True)
 class Code:
-    """A suspect value, in `rows` rows. The column's other values start at `nearest`."""
+    """A suspect value, in `rows` rows. The column's other values start at `nearest`, if numbers."""
 
     column: str
     value: float
     rows: int
-    nearest: float
+    nearest: float | None
+
+    @property
+    def is_blatant(self) -> bool:
+        """Whether it is so unlike data that nothing should be filled from it unasked.
+
+        A 0, a 9 or a -1 may well be data, and so may a single cell, or a ceiling on an amount.
+        """
+        high = max(_HIGH_CODE, _CEILING * (self.nearest or 0))
+        return self.rows > 1 and not _LOW_CODE < self.value < high
 
 
 def _spread(values: Floats, counts: Ints) -> float:
@@ -73,12 +93,53 @@ def _codes_in(name: str, cells: Floats) -> list[Code]:
     return found
 
 
+def _codes_among_levels(name: str, levels: tuple[object, ...], cells: Floats) -> list[Code]:
+    """Suspect levels: those of numbers that stand apart, or a number among words."""
+    texts = [level_text(level) for level in levels]
+    numbers = np.array([float(text) if _NUMBER.fullmatch(text) else np.nan for text in texts])
+    shaped = np.array([looks_like_code(number) for number in numbers.tolist()])
+    if not shaped.any():
+        return []
+    cells = numbers[cells[~np.isnan(cells)].astype(np.int64)]
+    if not np.isnan(numbers[~shaped]).all():
+        return _codes_in(name, cells)
+    found = [
+        Code(name, value, int((cells == value).sum()), None) for value in numbers[shaped].tolist()
+    ]
+    return [code for code in found if code.rows and not shaped.all()]
+
+
+def vague_levels(table: Table) -> dict[str, list[str]]:
+    """By column, the levels such as "Unknown", which may be an answer or the lack of one."""
+    return {
+        name: vague
+        for name, levels in zip(table.schema.names, table.schema.levels, strict=True)
+        if (vague := [level for level in map(str, levels) if _VAGUE.fullmatch(level)])
+    }
+
+
+def blatant_codes(table: Table) -> list[Code]:
+    """The suspects that are blatant. Columns whose extremes are ordinary cost nothing."""
+    ends = np.array([table.summary.low, table.summary.high])
+    round_or_nines = np.isin(np.round(np.abs(ends) % 1, 1), (0, 0.9, 1))
+    far = round_or_nines & ((ends <= _LOW_CODE) | (ends >= _HIGH_CODE))
+    columns = [
+        j
+        for j in np.flatnonzero(far.any(axis=0) | table.schema.categorical).tolist()
+        if table.schema.levels[j] or any(map(looks_like_code, ends[far[:, j], j].tolist()))
+    ]
+    suspects = suspect_codes(table.select(np.array(columns))) if columns else []
+    return [code for code in suspects if code.is_blatant]
+
+
 def suspect_codes(table: Table) -> list[Code]:
-    """Each numeric column's suspect values. Only its extremes can be codes."""
+    """Each column's suspect values. Among numbers, only the extremes can be codes."""
     lows, highs = (extreme.reduce(table.values).tolist() for extreme in (np.fmin, np.fmax))
     found = []
     for j, (kind, *ends) in enumerate(zip(table.schema.kinds, lows, highs, strict=True)):
         worth_sorting = ends[0] == 0 or any(isinf(end) or looks_like_code(end) for end in ends)
         if kind in NUMBER_TYPES and worth_sorting:
             found += _codes_in(table.schema.names[j], table.values[:, j].copy())
+        elif 0 < len(levels := table.schema.levels[j]) <= _MOST_LEVELS:
+            found += _codes_among_levels(table.schema.names[j], levels, table.values[:, j])
     return found

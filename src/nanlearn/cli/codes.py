@@ -1,0 +1,31 @@
+"""Stopping before a code for a missing value is taken for data."""
+
+from typing import Any
+
+from nanlearn.cli.console import note
+from nanlearn.errors import InputError
+
+
+def check_codes(codes: list[Any], file: Any) -> None:
+    """Stop at blatant codes and mention the others, unless they were declared to be values."""
+    from nanlearn.evaluate.checks.findings import code_findings, code_refusal
+    from nanlearn.files.infer.numbers import code_numbers
+    from nanlearn.files.infer.rules import Rules
+
+    kept = Rules(not_na=file.reading["not_na"]).kept
+    undeclared = [code for code in codes if code.value not in code_numbers(kept(code.column))]
+    if blatant := [code for code in undeclared if code.is_blatant]:
+        raise InputError(code_refusal(blatant))
+    for finding in code_findings(undeclared, "impute"):
+        note(" ".join(finding))
+
+
+def new_codes(table: Any, imputer: Any) -> list[Any]:
+    """The blatant codes in new rows, but for values like those that training accepted."""
+    from nanlearn.table.suspects import blatant_codes
+
+    def is_new(code: Any) -> bool:
+        j = table.schema.names.index(code.column)
+        return not (table.schema.levels[j] or imputer.low_[j] <= code.value <= imputer.high_[j])
+
+    return list(filter(is_new, blatant_codes(table)))

@@ -1,0 +1,1 @@
+"""Making fills obey a table's rules, whichever method guessed them."""

@@ -1,0 +1,101 @@
+"""The values that each column can hold: its decimal places, and its codes if it has few."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from nanlearn.errors import require
+from nanlearn.runtime.compile import kernel, plain_floats
+from nanlearn.table.arrays import Floats, Ints, Mask
+from nanlearn.table.part import Part, require_array
+from nanlearn.table.table import Table
+
+_MOST_PLACES = 10
+_MOST_CODES = 10
+# Lower limits would know a small table's codes, but take its round measurements for codes too.
+_FEWEST_WHOLE_CELLS, _CELLS_A_WHOLE_CODE, _CELLS_A_CODE = 10, 2, 5
+
+
+@kernel
+def survey_cells(values: Floats, powers: Floats, places: Ints, seen: Floats, n_seen: Ints) -> None:
+    """Raise each column's `places` until its cells fit, and list its first distinct cells.
+
+    `powers` are those of ten. A cell fits if it does to within double or single precision.
+    """
+    for i in range(len(values)):
+        for j in range(len(places)):
+            cell = values[i, j]
+            if cell != cell:
+                continue
+            while places[j] < len(powers):
+                rounded = np.rint(cell * powers[places[j]]) / powers[places[j]]
+                if abs(rounded - cell) <= 1e-14 * abs(cell) or np.float32(rounded) == cell:
+                    break
+                places[j] += 1
+            if n_seen[j] < seen.shape[1]:
+                new = True
+                for k in range(n_seen[j]):
+                    new &= seen[j, k] != cell
+                seen[j, n_seen[j]] = cell
+                n_seen[j] += new
+
+
+@dataclass(frozen=True, eq=False)
+class Precision(Part, name="precision"):
+    """Each column's decimal `places`, or -1 if it is not rounded, however it is stored.
+
+    `codes` has the sorted values of each column that repeats a few, unless rounding finds them.
+    """
+
+    places: Ints
+    codes: dict[int, Floats]
+
+    @classmethod
+    def learn(cls, table: Table) -> "Precision":
+        """The precision of the observed cells."""
+        schema, summary = table.schema, table.summary
+        places, n_seen = np.zeros((2, len(schema)), dtype=np.int64)
+        seen = np.empty((len(schema), _MOST_CODES + 1))
+        powers = 10.0 ** np.arange(_MOST_PLACES + 1)
+        survey_cells(plain_floats(table.values), powers, places, seen, n_seen)
+        places[places > _MOST_PLACES] = -1
+        unsure = summary.count < np.minimum(_FEWEST_WHOLE_CELLS, _CELLS_A_WHOLE_CODE * n_seen)
+        places[(places == 0) & (unsure | (n_seen == 0))] = 1
+        places[schema.integer | schema.categorical] = 0
+
+        coded = (n_seen > 1) & (n_seen <= _MOST_CODES) & (summary.count >= _CELLS_A_CODE * n_seen)
+        unbroken = (places == 0) & (summary.high - summary.low == n_seen - 1)
+        columns = np.flatnonzero(coded & ~unbroken & ~schema.categorical).tolist()
+        return cls(places, {j: np.sort(seen[j, : n_seen[j]]) for j in columns})
+
+    @cached_property
+    def whole(self) -> Mask:
+        """Which columns hold only whole numbers or levels."""
+        return np.equal(self.places, 0)
+
+    def select(self, columns: Ints) -> "Precision":
+        """The precision of these columns."""
+        codes = {k: self.codes[j] for k, j in enumerate(columns.tolist()) if j in self.codes}
+        return Precision(self.places[columns], codes)
+
+    def round(self, column: int, cells: Floats) -> Floats:
+        """The nearest values that the column could hold. Beyond its codes, any may occur."""
+        places = self.places[column]
+        rounded = cells.copy() if places < 0 else np.round(cells, places) + 0.0  # Never -0.
+        if (codes := self.codes.get(column)) is not None:
+            inside = (codes[0] <= cells) & (cells <= codes[-1])
+            rounded[inside] = codes[np.searchsorted((codes[:-1] + codes[1:]) / 2, cells[inside])]
+        return rounded
+
+    def round_cells(self, values: Floats, chosen: Mask, columns: list[int]) -> None:
+        """`round` the `chosen` cells of these columns, in place."""
+        for j in columns:
+            values[chosen[:, j], j] = self.round(j, values[chosen[:, j], j])
+
+    def check(self) -> None:
+        require_array(self.places, "decimal places", np.int64, None, within=(-1, _MOST_PLACES + 1))
+        for column, codes in self.codes.items():
+            require(isinstance(column, int) and 0 <= column < len(self.places), "codes")
+            require_array(codes, "codes", np.float64, None)
+            require(len(codes), "codes")
