@@ -45,6 +45,9 @@ def fitted_models():
     wide = genes(70)(12, 1).drop(columns="outcome")
     for imputer in (nanlearn.AutoImputer, nanlearn.MixtureImputer):
         yield imputer(random_state=0, n_jobs=1).fit(wide)
+    ward = np.arange(120) % 30
+    many_levels = np.column_stack([ward, np.sin(ward)])
+    yield nanlearn.AutoImputer(8, categorical=[0], structure=None, random_state=0).fit(many_levels)
     visits = survey().assign(patient_id=np.arange(400) // 2, born=np.arange(400) // 2 % 37)
     declared = nanlearn.Structure(
         applies="cigarettes: smoker=yes", derived="bmi = weight/height**2"

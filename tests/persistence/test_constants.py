@@ -21,13 +21,17 @@ RELEASED = [
     ("EPOCH", np.datetime64("1970-01-01")),
     ("KINDS", ["number", "integer", "date", "nominal", "ordinal", "empty"]),
     ("LEADING", 2),
+    ("NEIGHBOURS", 4),
     ("N_FORESTS", 2),
     ("PLAIN_KINDS", ["numeric", "categorical", "date", "text", "id"]),
+    ("_COUNTS", [1, 2, 4, 8]),
     ("_FAR", 3.0),
     ("_FARTHEST", 100.0),
     ("_FARTHEST", 1e15),
+    ("_FARTHEST_LAG", 1e4),
     ("_FAR_SLOPE", 0.05),
     ("_FEWEST_NEIGHBORS", 3),
+    ("_GAPS", [1.5, 2.5, 4.5, np.inf]),
     ("_KNOTS", [-1.5, -0.75, 0.0, 0.75, 1.5]),
     ("_LARGEST_LOGIT", 30),
     ("_LEAST_RATIO", 1e-5),
@@ -38,6 +42,7 @@ RELEASED = [
     ("_STEP_SHARPNESS", 2),
     ("_UNSELECTED_WEIGHT", 1e-9),
     ("_WEIGHTS", pytest.approx([0.02821815, 0.5566618, 1.336868, 0.5566618, 0.02821815])),
+    ("_WILDEST", 1e3),
 ]
 
 

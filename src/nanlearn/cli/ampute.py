@@ -39,8 +39,9 @@ def ampute(
     options.check_outputs([output], [file], overwrite, as_json)
     with about(file):
         source = tables.read(file, reading, target=target)
-        features = tables.split(source, target)[0].drop(columns=source.ignored)
-        hidden = hide(features, rate, mechanism, seed).isna() & features.notna()
+        features = tables.split(source, target)[0]
+        holey = hide(features, rate, mechanism, seed, spare=list(source.ignored))
+        hidden = holey.isna() & features.notna()
     write_like(source, output, blank=hidden)
     count = int(hidden.to_numpy().sum())
     if target is None:

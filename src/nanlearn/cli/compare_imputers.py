@@ -29,7 +29,7 @@ def compare_imputers(
         ),
     ] = None,
     rates: comparing.Rates = "0.1",
-    mechanism: options.Mechanism = "mcar",
+    mechanism: options.Mechanism = "own",
     repeats: Annotated[
         int | None,
         Option(metavar="N", min=1, help="Draws of the holes. Default: 5, or 3 if large."),

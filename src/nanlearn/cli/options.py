@@ -54,7 +54,12 @@ Unmeasured = Annotated[
     ),
 ]
 Mechanism = Annotated[
-    str, Option("--mechanism", metavar="NAME", help="How cells are hidden: mcar, mar or mnar.")
+    str,
+    Option(
+        "--mechanism",
+        metavar="NAME",
+        help="How cells are hidden: mcar, mar, mnar, or own: as the table's holes lie.",
+    ),
 ]
 Json = Annotated[bool, Option("--json", help="Print the result as one JSON object.")]
 Html = Annotated[

@@ -1,5 +1,6 @@
 """What an imputer filled in a table, and how far the fills can be trusted."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -9,10 +10,11 @@ from sklearn.base import clone
 from nanlearn.evaluate.display import Displayable
 from nanlearn.evaluate.refill import refill
 from nanlearn.impute.mean import MeanModeImputer
-from nanlearn.masking.mask import draw_mask
+from nanlearn.masking.own import copy_holes
 from nanlearn.masking.scores import column_errors
 from nanlearn.structure.structure import Structure
 from nanlearn.table.arrays import Floats, Mask
+from nanlearn.table.rows import Rows
 from nanlearn.table.sampling import sample_positions
 from nanlearn.table.schema import level_text, plain_kind
 from nanlearn.table.table import Table
@@ -21,6 +23,8 @@ _BINS = 24
 _LEVELS = 12
 _PLOTTED_COLUMNS = 24
 _HIDDEN_SHARE = 0.1
+_FEWEST_CELLS, _ENOUGH_CELLS = 8, 100  # Hidden in a column, for its error to be stated or steady.
+_MOST_REFITS = 3
 _MEASURED_ROWS = 20_000
 
 
@@ -172,17 +176,40 @@ def expected_errors(
     """By column, the error of an imputer's fills, and that of means and modes.
 
     `AutoImputer` knows its own. Any other is refitted on `table`, if one is given, with some
-    observed cells hidden.
+    observed cells hidden in its own patterns. An error that cannot be known is NaN.
     """
     if hasattr(imputer, "expected_error_") or table is None:
         return getattr(imputer, "expected_error_", {}), getattr(imputer, "baseline_error_", {})
     rows = sample_positions(len(table), _MEASURED_ROWS, seed)
     truth = table.take(rows)
-    hidden = draw_mask(truth, _HIDDEN_SHARE, seed=seed)
+    labels, holes = None if y is None else y.iloc[rows], np.isnan(truth.values)
+    by_method, by_mean = np.full((2, len(truth.schema)), np.nan)
+    for hidden, scored in _trial_masks(holes, truth.rows, np.random.default_rng(seed)):
+        for method, errors in ((clone(imputer), by_method), (MeanModeImputer(), by_mean)):
+            filled = refill(method, truth, hidden, labels)
+            errors[scored] = column_errors(truth, filled, hidden, scale=None)[scored]
 
-    def errors(method: Any) -> dict[str, float]:
-        filled = refill(method, truth, hidden, None if y is None else y.iloc[rows])
-        by_column = column_errors(truth, filled, hidden, scale=None).tolist()
-        return {n: e for n, e in zip(truth.schema.names, by_column, strict=True) if not np.isnan(e)}
+    def named(errors: Floats) -> dict[str, float]:
+        # That no fill of a few was wrong does not show that none will be.
+        pairs = zip(truth.schema.names, errors.tolist(), strict=True)
+        return {name: error if error > 0 else np.nan for name, error in pairs}
 
-    return errors(clone(imputer)), errors(MeanModeImputer())
+    return named(by_method), named(by_mean)
+
+
+def _trial_masks(holes: Mask, rows: Rows, rng: np.random.Generator) -> Iterator[tuple[Mask, Mask]]:
+    """Cells to hide in the table's own patterns, and the columns that they are to measure.
+
+    A column with few holes loses few cells to those patterns, so it gets another turn.
+    """
+    observed = np.count_nonzero(~holes, axis=0)
+    enough = np.clip(_HIDDEN_SHARE * observed, _FEWEST_CELLS, _ENOUGH_CELLS)
+    needed, most = holes.any(axis=0) & (observed > _FEWEST_CELLS), _FEWEST_CELLS - 1
+    for _ in range(_MOST_REFITS):
+        if not needed.any():
+            break
+        hidden = copy_holes(holes, rows, _HIDDEN_SHARE, rng, needed)
+        counts = hidden.sum(axis=0)
+        if (scored := needed & (counts > most)).any():
+            yield hidden, scored
+        needed, most = needed & (counts < enough), np.maximum(most, counts)

@@ -1,5 +1,6 @@
 """Hiding known cells from an imputer, so that its fills can be scored."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -13,7 +14,7 @@ from nanlearn.table.table import Table
 
 def refill(imputer: Any, truth: Table, hidden: Mask, target: Any = None) -> Floats:
     """Fit an imputer, ours or another library's, without the `hidden` cells, and fill them."""
-    holey = truth.with_values(np.where(hidden, np.nan, truth.values))
+    holey = _without(truth, hidden)
     if isinstance(imputer, Imputer):
         filled = imputer.fit_transform_table(holey, target).values
     elif not holey.schema.categorical.any():
@@ -25,3 +26,13 @@ def refill(imputer: Any, truth: Table, hidden: Mask, target: Any = None) -> Floa
     if filled.shape != holey.values.shape:
         raise InputError("It added or dropped columns, so its fills cannot be matched to cells.")
     return filled
+
+
+def _without(truth: Table, hidden: Mask) -> Table:
+    """The table with more holes. A row whose cell of time is hidden loses its time too."""
+    holey, times = truth.with_values(np.where(hidden, np.nan, truth.values)), truth.rows.times
+    if times is None:
+        return holey
+    clocks = ((truth.values == times[:, None]) | np.isnan(truth.values)).all(axis=0)
+    lost = hidden[:, clocks].any(axis=1)
+    return holey.with_rows(replace(truth.rows, times=np.where(lost, np.nan, times)))

@@ -3,6 +3,7 @@
 from typing import Any
 
 from nanlearn.masking.mask import draw_mask
+from nanlearn.structure.intake import take_in
 from nanlearn.table.encode import encode
 from nanlearn.table.learn import column_names, find_columns
 from nanlearn.table.settings import SEED, draw_seed
@@ -26,12 +27,15 @@ def ampute(
         It may have holes already.
     rate : float
         The share of the observed cells to hide, not counting spared columns. It is met exactly,
-        under every mechanism.
-    mechanism : {"mcar", "mar", "mnar"}
-        "mcar" hides cells uniformly. The others hide a cell with probability sigmoid(s + b),
+        except under "own".
+    mechanism : {"mcar", "mar", "mnar", "own"}
+        "mcar" hides cells uniformly. "mar" and "mnar" hide one with chance sigmoid(s + b),
         where b sets the rate. Under "mar", a random 30% of the columns are left whole, and s
         is a standardised random combination of them. Under "mnar", s is the cell's own
         standardised value, or a random score for each level of an unordered category.
+        "own" copies the table's own patterns of holes to other rows, or to other subjects if it
+        has those. It hides up to `rate` of the cells of the columns that have holes, and less
+        where one of them would run low. On a complete table it is "mcar".
     random_state : int, optional
     spare : list of names or positions, optional
         Columns to leave out of it altogether, such as the label.
@@ -45,13 +49,13 @@ def ampute(
     A table of the kind that came in. Integer columns become able to hold holes.
     """
     SEED.check(random_state, "random_state")
-    encoded = encode(frame, categorical, finite=mechanism != "mcar")
+    encoded = encode(frame, categorical, finite=mechanism in ("mar", "mnar"))
     if encoded.source is None:
         spared = find_columns(spare, list(encoded.table.schema.names), "spare")
     else:
         positions = set(find_columns(spare, column_names(encoded.source), "spare"))
         spared = [j for j, position in enumerate(encoded.positions) if position in positions]
-    seed = draw_seed(random_state)
-    return encoded.blanked(
-        draw_mask(encoded.table, rate, mechanism, seed, spare=spared, shape=shape)
-    )
+    table, seed = encoded.table, draw_seed(random_state)
+    if mechanism == "own":
+        table = table.with_rows(take_in(frame, categorical=categorical, finite=False).table.rows)
+    return encoded.blanked(draw_mask(table, rate, mechanism, seed, spare=spared, shape=shape))

@@ -5,12 +5,13 @@ from collections.abc import Callable, Iterable
 import numpy as np
 
 from nanlearn.errors import InputError
+from nanlearn.masking.own import copy_holes, has_patterns
 from nanlearn.table.arrays import Floats, Ints, Mask
 from nanlearn.table.schema import Schema
 from nanlearn.table.settings import Rule, number, one_of
 from nanlearn.table.table import Table
 
-MECHANISM = one_of("mcar", "mar", "mnar")
+MECHANISM = one_of("mcar", "mar", "mnar", "own")
 RATE = Rule(
     lambda rate: number(0, 1).accepts(rate) and rate < 1,
     "a share from 0 to below 1, such as 0.2 for 20%",
@@ -35,7 +36,7 @@ def draw_mask(
     spare: Iterable[int] = (),
     shape: str = "right",
 ) -> Mask:
-    """Which cells to hide: exactly `rate` of the observed ones outside the `spare` columns.
+    """Which cells to hide: `rate` of the observed ones outside the `spare` columns.
 
     Spared columns neither lose cells nor decide which others do. `ampute` describes the rest.
     """
@@ -50,7 +51,12 @@ def draw_mask(
     mask = np.zeros_like(eligible)
     if not count:
         return mask
-    if mechanism == "mcar":
+    if mechanism == "own":
+        holes = np.isnan(table.values)
+        holes[:, list(spare)] = False
+        if has_patterns(holes):
+            return copy_holes(holes, table.rows, rate, rng)
+    if mechanism in ("mcar", "own"):
         mask.flat[rng.choice(np.flatnonzero(eligible), count, replace=False)] = True
         return mask
     scores = _own_scores(table, rng)

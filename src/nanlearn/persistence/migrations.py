@@ -45,6 +45,9 @@ MIGRATIONS: dict[int, list[Step]] = {
         Add("attributes", "impute/*", "precision_", None),
         Add("attributes", "impute/*", "rulebook_", None),
         Add("parameters", "resample/smote", "structure", "auto"),
+        Add("attributes", "impute/auto", "effects_", []),
+        Add("attributes", "impute/auto", "visits_", []),
+        Add("attributes", "impute/auto", "lone_error_", lambda old: old["expected_error_"]),
     ],
 }
 FORMAT_VERSION = max(MIGRATIONS)

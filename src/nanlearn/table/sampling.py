@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from nanlearn.table.arrays import Floats, Ints
+from nanlearn.table.arrays import Floats, Ints, Mask
 from nanlearn.table.table import Table
 
 _FEWEST_CELLS = 200
@@ -15,13 +15,15 @@ def sample_positions(count: int, most: int | None, seed: int | np.random.Generat
     return np.sort(np.random.default_rng(seed).choice(count, most, replace=False))
 
 
-def covering_rows(values: Floats, most: int, seed: int = 0) -> Ints:
+def covering_rows(values: Floats, most: int, seed: int = 0, given: Mask | None = None) -> Ints:
     """About `most` random rows, in order, and up to as many again for sparse columns.
 
     A plain sample could hold no cell of a rarely measured column, and so learn nothing of it.
+    The `given` rows take the place of the random ones.
     """
     order = np.random.default_rng(seed).permutation(len(values))
-    chosen, rest = [order[:most]], order[most:]
+    first = np.arange(len(values)) < most if given is None else given[order]
+    chosen, rest = [order[first]], order[~first]
     counts = np.count_nonzero(~np.isnan(values[chosen[0]]), axis=0)
     wanted = min(_FEWEST_CELLS, max(1, most // 10))
     sparse = np.flatnonzero(counts < wanted).tolist()

@@ -68,6 +68,11 @@ class Warp(Part, name="column-warp"):
         shape = len(columns), _KNOTS
         return cls(np.array(columns, np.int64), np.reshape(plain, shape), np.reshape(warped, shape))
 
+    def of_column(self, column: int) -> "Warp":
+        """The same for rows that start at `column`, which bends none of those after it."""
+        own = self.columns == column
+        return Warp(self.columns[own] - column, self.plain[own], self.warped[own])
+
     def _map(self, rows: Floats, source: Floats, image: Floats) -> Floats:
         mapped = rows.copy()
         for j, knots, values in zip(self.columns, source, image, strict=True):

@@ -78,13 +78,19 @@ class HistogramForest(Part, name="histogram-forest"):
         growth: Growth,
         rng: np.random.Generator,
         n_jobs: int | None = 1,
+        units: Ints | None = None,
     ) -> tuple["HistogramForest", Mask]:
-        """Learn the `targets` of `rows` from `columns`. Also say which rows each tree took."""
+        """Learn the `targets` of `rows` from `columns`. Also say which rows each tree took.
+
+        Given each row's unit, counted from 0, a tree takes a unit whole or not at all.
+        """
         low = 0.0 if n_levels else float(targets.min())
         step = 1.0 if n_levels else float(np.ptp(targets)) / _STEPS or 1.0
         words = np.rint((targets - low) / step).astype(np.int64) << COUNT_BITS | 1
         share = min(growth.share, MOST_ROWS / len(rows))
-        taken = rng.random((growth.n_trees, len(rows)), dtype=np.float32) < share
+        n_units = len(rows) if units is None else units.max() + 1
+        taken = rng.random((growth.n_trees, n_units), dtype=np.float32) < share
+        taken = taken if units is None else taken[:, units]
         taken[~taken.any(axis=1)] = True
         starts = rng.integers(_CHANCES, size=growth.n_trees)
         chances = rng.integers(1 << 16, size=2 * _CHANCES, dtype=np.uint16)

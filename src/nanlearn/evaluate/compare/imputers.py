@@ -17,6 +17,7 @@ from nanlearn.evaluate.compare.results import ImputerComparison, Record
 from nanlearn.evaluate.refill import refill
 from nanlearn.impute.mean import MeanModeImputer
 from nanlearn.masking.mask import draw_mask
+from nanlearn.masking.own import has_patterns
 from nanlearn.masking.scores import FILL_SCORES, SCALE, column_errors, score_cells
 from nanlearn.pipeline.strings import make_step
 from nanlearn.structure.intake import StructureSetting, take_in
@@ -42,7 +43,7 @@ def compare_imputers(
     groups: Any = None,
     structure: StructureSetting = "auto",
     rates: Any = 0.1,
-    mechanism: str = "mcar",
+    mechanism: str = "own",
     repeats: int | None = None,
     metric: str = "relative_error",
     scale: str | None = "sd",
@@ -65,13 +66,14 @@ def compare_imputers(
         Strings such as "knn:n_neighbors=10", or imputers, scikit-learn's too; a dict names them.
         Default: a short list.
     y, groups : array-like, optional
-        Labels and groups, which reach only the methods that are defined to use them.
+        Labels and groups, which reach only the methods that use them.
     structure : "auto", Structure or None, default "auto"
         The table's subjects, time and rules: discovered, declared in part, or not looked for.
     rates : float or list of floats, default 0.1
         Shares of the observed cells to hide, each a comparison of its own.
-    mechanism : {"mcar", "mar", "mnar"}
-        As for `ampute`.
+    mechanism : {"own", "mcar", "mar", "mnar"}
+        As for `ampute`. By default cells go as the table's own did, in blocks or by subject, and
+        at random if it is complete.
     repeats : int, optional
         How often holes are drawn anew. Default: 5 up to 200,000 cells, and then 3.
     metric : str, default "relative_error"
@@ -98,6 +100,8 @@ def compare_imputers(
     table = intake.table
     target = None if y is None else make_outcome(y, len(table))
     repeats = repeats or (_SMALL_REPEATS if table.values.size <= _SMALL_CELLS else _LARGE_REPEATS)
+    if mechanism == "own" and not has_patterns(np.isnan(table.values)):
+        mechanism = "mcar"
 
     def hide(rate: float, repeat: int) -> Mask:
         return draw_mask(table, rate, mechanism, runner.derived_seed(seed, repeat))
@@ -105,7 +109,7 @@ def compare_imputers(
     if not hide(min(rates), 0).any():
         raise InputError(f"A rate of {min(rates):g} hides no cell of this table. Raise it.")
     hide(max(rates), 0)
-    labels = target and target.cells().tolist(), table.rows.groups
+    labels = target and target.cells().tolist(), table.rows.groups, table.rows.times
     study = fingerprint(table, labels, mechanism, scale, seed)
     prints = {name: fingerprint(imputer) for name, imputer in methods.items()}
     keys = {
@@ -134,6 +138,11 @@ def compare_imputers(
                 for repeat, fit in enumerate(fits[name])
             ]
             columns += [place | column for column in _by_column(table, fits[name])]
+    if mechanism == "own":
+        notes.append(
+            "Cells were hidden in the table's own patterns, so only the columns that have holes "
+            "were scored. The mechanism mcar hides cells of every column at random."
+        )
     guided = [name for name, imputer in methods.items() if getattr(imputer, "uses_labels", False)]
     if guided and target is not None:
         notes.append(f"Unlike the others, {listing(guided)} saw the labels.")
@@ -212,4 +221,6 @@ def _by_column(table: Table, fits: list[Record]) -> Iterator[Record]:
     for name, categorical, error in zip(
         table.schema.names, table.schema.categorical, errors.tolist(), strict=True
     ):
-        yield {"column": name, "kind": "categorical" if categorical else "numeric", "error": error}
+        if not np.isnan(error):  # Or no cell of it was hidden.
+            kind = "categorical" if categorical else "numeric"
+            yield {"column": name, "kind": kind, "error": error}

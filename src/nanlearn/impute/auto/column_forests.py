@@ -1,6 +1,7 @@
 """Forests that learn to improve on the joint models' guesses at one column."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -9,7 +10,7 @@ from nanlearn.engines.trees.bins import Binned, HistogramBins
 from nanlearn.engines.trees.histogram import Growth, HistogramForest
 from nanlearn.errors import require
 from nanlearn.impute.auto.cross_fit import FEW_ROWS, LEADING, CrossFit, outputs
-from nanlearn.table.arrays import Floats, Ints
+from nanlearn.table.arrays import Floats, Ints, Mask
 from nanlearn.table.design import Design
 from nanlearn.table.part import Part, require_array
 from nanlearn.table.schema import Schema
@@ -32,12 +33,17 @@ class ColumnForests(Part, name="column-forests"):
     direct: HistogramForest
     residual: HistogramForest | None
 
-    def predict(self, binned: Binned, guesses: Floats) -> list[Floats]:
+    def predict(
+        self,
+        binned: Binned,
+        guesses: Floats,
+        voters: tuple[Mask | None, Mask | None] = (None, None),
+    ) -> list[Floats]:
         """Each forest's predictions, given the `predictors` and the joint models' guesses."""
-        direct = self.direct.average(self.direct.leaves(binned))
+        direct = self.direct.average(self.direct.leaves(binned), voters[0])
         if self.residual is None:
             return [direct, direct]
-        return [direct, guesses + self.residual.average(self.residual.leaves(binned))]
+        return [direct, guesses + self.residual.average(self.residual.leaves(binned), voters[1])]
 
     def require_fit(self, width: int, n_levels: int) -> None:
         """Refuse loaded forests that read past `width` columns, or have other levels."""
@@ -53,10 +59,13 @@ class Nursery:
 
     The forests thus learn from just what they will see of a real hole. In a chain they would
     learn from fills that were made with the very cell that they predict, and trust them too much.
+    A tree takes whole groups, so that the cells it did not take are those of new subjects.
     """
 
-    def __init__(self, cross: CrossFit, design: Design, n_trees: int | None, seed: int) -> None:
-        self.cross, self.design, self.seed = cross, design, seed
+    def __init__(
+        self, cross: CrossFit, design: Design, groups: Ints | None, n_trees: int | None, seed: int
+    ) -> None:
+        self.cross, self.design, self.groups, self.seed = cross, design, groups, seed
         filled, width = cross.filled[0].astype(np.float64), len(design.n_levels)
         self.bins = HistogramBins.learn(Table(filled, Schema.numeric(len(design))))
         self.binned = np.array([self.bins.apply(rows) for rows in cross.filled])
@@ -66,32 +75,49 @@ class Nursery:
         self.best = None if narrow else best_predictors(filled, _MOST_PREDICTORS, design.starts)
 
     def _predictors(self, j: int) -> Ints:
-        """Column j's own design columns, and those of the columns most like it."""
+        """Column j's own design columns, and the others that are most like them."""
         if self.best is None:
             return np.arange(len(self.design))
-        return np.flatnonzero(np.isin(self.design.column, [j, *self.best[j]]))
+        best = self.best[j]
+        return np.union1d(np.flatnonzero(self.design.column == j), best[best >= 0])
 
-    def grow(
-        self, j: int, seen: Ints, cells: Floats, scored: slice
-    ) -> tuple[ColumnForests, list[Floats]]:
-        """Forests for the `cells` in rows `seen`, and out-of-bag guesses at the `scored` ones."""
+    def _units(self, seen: Ints) -> Ints | None:
+        """The groups of these rows, counted from 0, if there are several."""
+        if self.groups is None:
+            return None
+        units = np.unique(self.groups[seen], return_inverse=True)[1]
+        return units if units.any() else None
+
+    def grow(self, j: int, seen: Ints, cells: Floats) -> "Grown":
+        """Forests for the `cells` in rows `seen`."""
         predictors, n_levels = self._predictors(j), int(self.design.n_levels[j])
         binned = self.binned[self.cross.passes[seen, j], predictors[:, None], seen]
         count, rng = len(predictors), np.random.default_rng([self.seed, j])
         given = np.ascontiguousarray(binned), np.zeros(count, bool), np.arange(count)
         tries = max(1, round(min(count / 3, 1.5 * count**0.5)))
         growth = Growth(self.n_trees, 0.6, tries, min_split=4).within(self.max_nodes, len(seen))
+        units = self._units(seen)
 
-        def grow(targets: Floats, classes: int, how: Growth) -> tuple[HistogramForest, Floats]:
-            forest, taken = HistogramForest.grow(
-                *given, np.arange(len(seen)), targets, classes, how, rng
-            )
-            return forest, forest.average(forest.leaves(binned[:, scored]), ~taken[:, scored])
+        def grow(targets: Floats, classes: int, how: Growth) -> tuple[HistogramForest, Mask]:
+            rows = np.arange(len(seen))
+            return HistogramForest.grow(*given, rows, targets, classes, how, rng, units=units)
 
+        direct, taken = grow(cells, n_levels if n_levels > 2 else 0, growth)
         if n_levels > 2:
-            direct, shares = grow(cells, n_levels, growth)
-            return ColumnForests(predictors, direct, None), [shares, shares]
+            return Grown(ColumnForests(predictors, direct, None), binned, (taken, taken))
         guesses = outputs(self.design, j, self.cross.guesses[:LEADING], seen).mean(axis=0)
-        direct, means = grow(cells, 0, growth)
-        residual, errors = grow(cells - guesses[:, 0], 0, growth._replace(min_leaf=3))
-        return ColumnForests(predictors, direct, residual), [means, guesses[scored] + errors]
+        residual, also_taken = grow(cells - guesses[:, 0], 0, growth._replace(min_leaf=3))
+        return Grown(ColumnForests(predictors, direct, residual), binned, (taken, also_taken))
+
+
+class Grown(NamedTuple):
+    """New `forests`, the `binned` rows that they learned from, and those that each tree took."""
+
+    forests: ColumnForests
+    binned: Binned
+    taken: tuple[Mask, Mask]
+
+    def out_of_bag(self, places: Ints, binned: Binned, guesses: Floats) -> list[Floats]:
+        """`predict` for the training rows at `places`, by the trees that did not take them."""
+        direct, residual = (~taken[:, places] for taken in self.taken)
+        return self.forests.predict(binned, guesses, (direct, residual))

@@ -1,7 +1,7 @@
 """Joint models of a table, and their guesses at observed cells that they never saw."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -9,6 +9,8 @@ from nanlearn.engines.gaussian.budget import affordable, row_blocks, suits_covar
 from nanlearn.engines.gaussian.factors import Factors
 from nanlearn.engines.gaussian.mixture_average import MixtureAverage, Recipe, microseconds
 from nanlearn.engines.gaussian.warp import Warp, half_normal, logarithm
+from nanlearn.impute.auto.block_trials import BlockTrial, plan_trials
+from nanlearn.impute.auto.outputs import from_design, own_columns
 from nanlearn.runtime.threads import thread_map
 from nanlearn.table.arrays import Floats, Ints
 from nanlearn.table.design import Design
@@ -28,17 +30,8 @@ _FIRST_ITERATIONS, _LAST_ITERATIONS = 6, 3
 
 
 def outputs(design: Design, j: int, guesses: Floats, rows: Ints) -> Floats:
-    """Each model's `guesses` at column j in `rows`: the number, or the chance of each level.
-
-    Of two levels, only the second's chance is kept.
-    """
-    block = slice(design.starts[j], design.starts[j + 1])
-    plain = guesses[:, rows, block] * design.scale[block] + design.centre[block]
-    if design.n_levels[j] <= 2:
-        return plain
-    chances = np.zeros((len(guesses), len(rows), design.n_levels[j]))
-    chances[..., design.level[block]] = plain
-    return chances
+    """Each model's `guesses` at column j in `rows`, as outputs."""
+    return from_design(design, j, guesses[:, rows, own_columns(design, j)])
 
 
 def _recipes(rows: Floats, design: Design) -> list[Recipe | None]:
@@ -61,6 +54,48 @@ def _recipes(rows: Floats, design: Design) -> list[Recipe | None]:
     return recipes + [None] * (len(design) > _FACTORS_FROM)
 
 
+class BlockGuesses(NamedTuple):
+    """Held-out guesses in a trial's rows: each model's, and the leading models' `filled` rows.
+
+    To save memory, `guesses` has only the design `columns` of the trial's block.
+    """
+
+    trial: BlockTrial
+    columns: Ints
+    guesses: Floats
+    filled: Floats
+
+    @classmethod
+    def blank(cls, trial: BlockTrial, design: Design, n_models: int, keep: bool) -> "BlockGuesses":
+        """Room for the guesses, and for the filled rows if they are to be kept."""
+        columns, count = np.flatnonzero(np.isin(design.column, trial.columns)), len(trial.rows)
+        filled = np.zeros((count, len(design) * keep))
+        return cls(trial, columns, np.zeros((n_models, count, len(columns))), filled)
+
+    def outputs(self, design: Design, j: int) -> Floats:
+        """Each model's outputs for one of the block's columns."""
+        own = slice(*np.searchsorted(self.columns, design.starts[j : j + 2]))
+        return from_design(design, j, self.guesses[..., own])
+
+
+def _guess_blocks(
+    blocks: list[BlockGuesses], models: list[JointModel], rows: Floats, design: Design, held: Ints
+) -> None:
+    """Write the guesses for the `held` rows of all trials, which one call of a model serves."""
+    places = [np.flatnonzero(np.isin(block.trial.rows, held)) for block in blocks]
+    holey = [
+        np.where(block.trial.hidden[at][:, design.column], np.nan, rows[block.trial.rows[at]])
+        for block, at in zip(blocks, places, strict=True)
+    ]
+    stacked, ends = np.concatenate(holey), np.cumsum([len(at) for at in places])
+    for m, model in enumerate(models):
+        parts = np.split(model.expect(stacked), ends[:-1])
+        for block, at, fills in zip(blocks, places, parts, strict=True):
+            block.guesses[m, at] = fills[:, block.columns]
+            if block.filled.size and m < LEADING:
+                block.filled[at] += fills / min(LEADING, len(models))
+
+
 @dataclass(frozen=True)
 class CrossFit:
     """`models` learned from all rows, and what their like guessed for hidden cells.
@@ -68,13 +103,14 @@ class CrossFit:
     Rows are split into folds, and each is predicted by models of the others, several times
     over: in pass `passes[i, j]` cell j of row i is hidden. `guesses[m]` holds model m's guess at
     each design cell when it was hidden, and `filled[k]` the rows as the leading models filled
-    them in pass k.
+    them in pass k. In `blocks`, cells are hidden together as the table's own holes are.
     """
 
     models: list[JointModel]
     passes: Ints
     guesses: Floats
     filled: Any
+    blocks: list[BlockGuesses]
 
     @classmethod
     def run(
@@ -91,6 +127,8 @@ class CrossFit:
         passes = rng.permuted(np.tile(np.arange(width) % n_passes, (count, 1)), axis=1)
         guesses = np.zeros((len(recipes), *rows.shape))
         filled = np.zeros((n_passes * keep_filled, *rows.shape), dtype=np.float32)
+        trials = plan_trials(np.isnan(table.values), rng)
+        blocks = [BlockGuesses.blank(trial, design, len(recipes), keep_filled) for trial in trials]
 
         def hold_out(fold: int) -> list[JointModel]:
             training, held = folds[fold]
@@ -106,6 +144,8 @@ class CrossFit:
                     guesses[m, at] = (fills * hidden).sum(axis=0)
                     if keep_filled and m < LEADING:
                         filled[:, at] += fills / min(LEADING, len(models))
+            if blocks:
+                _guess_blocks(blocks, models, rows, design, held)
             return models
 
         by_fold = thread_map(hold_out, range(len(folds)), n_jobs)
@@ -115,7 +155,7 @@ class CrossFit:
             _learn_all(recipe, alike, rows, design, n_jobs)
             for recipe, *alike in zip(recipes, *kept, strict=True)
         ]
-        return cls(models, passes, guesses, filled)
+        return cls(models, passes, guesses, filled, blocks)
 
 
 def _learn(

@@ -1,29 +1,25 @@
 """The default imputer: Gaussian mixtures and forests, blended for each column."""
 
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
-from nanlearn.engines.gaussian.budget import MOST_LEVELS, row_blocks, training_rows
-from nanlearn.engines.trees.bins import HistogramBins
-from nanlearn.errors import require
-from nanlearn.impute.auto.column_forests import N_FORESTS, ColumnForests, Nursery
-from nanlearn.impute.auto.cross_fit import LEADING, CrossFit, JointModel, outputs
-from nanlearn.impute.auto.weights import blend_weights
+from nanlearn.impute.auto.level_effects import LevelEffects
+from nanlearn.impute.auto.outputs import (
+    to_cells,
+)
+from nanlearn.impute.auto.row_blend import RowBlend
+from nanlearn.impute.auto.stated_error import Loss
+from nanlearn.impute.auto.visits.borrowing import borrower, learn_borrowing
+from nanlearn.impute.auto.visits.model import VisitModel
+from nanlearn.impute.auto.visits.subjects import learning_rows
 from nanlearn.impute.base import Imputer
-from nanlearn.runtime.threads import blocks, thread_map
 from nanlearn.structure.intake import StructureSetting
 from nanlearn.table.arrays import Floats
-from nanlearn.table.design import Design
 from nanlearn.table.encode import Encoded
-from nanlearn.table.part import require_array
 from nanlearn.table.settings import NONE, draw_seed, whole
 from nanlearn.table.table import Table
 from nanlearn.table.target import Target
-
-_MOST_FOREST_COLUMNS = 2_500
-_SCORED_CELLS = 1 << 18  # Rows times levels of one column.
-_BLOCK_CELLS = 1 << 21
 
 
 class AutoImputer(Imputer):
@@ -33,6 +29,9 @@ class AutoImputer(Imputer):
     Forests learn to improve on those guesses, and the errors of all set each column's weights and
     say how far its fills can be trusted. Wide tables get a factor model for the mixtures, and past
     2,500 columns no forests. It learns from at most about `max_rows` rows, and keeps none.
+
+    Where subjects have several rows, a fill also draws on the subject's other rows in the same
+    call, in order of time if there is one.
 
     Parameters
     ----------
@@ -56,14 +55,21 @@ class AutoImputer(Imputer):
     Attributes
     ----------
     expected_error_ : dict
-        By column name, the error of fills for hidden observed cells: the RMSE in the column's
-        own units, or a category's error rate. NaN for an empty column. Holes that are unlike
-        the observed cells may be filled worse.
+        By column name, the error of fills for observed cells that were hidden as the table's own
+        holes lie, in subjects that were not learned from: the RMSE in the column's own units, or a
+        category's error rate. NaN where it cannot be known, as in a constant or nearly empty
+        column. Holes that are unlike the observed cells may be filled worse.
+    lone_error_ : dict
+        The same for a row that comes without its subject's others. After `fit` with `groups` that
+        no column holds, that is how new rows come, and `expected_error_` is this.
     baseline_error_ : dict
         The same for means and modes.
     weights_ : ndarray
         For each column that varies, the shares of `models_`, of its two forests, and of its mean.
     """
+
+    expected_error_: dict[str, float]
+    lone_error_: dict[str, float]
 
     _rules = {"n_estimators": whole(8) | NONE, "max_rows": whole(20)}
 
@@ -88,114 +94,64 @@ class AutoImputer(Imputer):
         self.random_state = random_state
         self.n_jobs = n_jobs
 
+    def fit(self, X: Any, y: Any = None, *, groups: Any = None) -> Self:
+        """Learn how to fill every column. `y` is ignored."""
+        super().fit(X, y, groups=groups)
+        if groups is not None and (self.structure_ is None or self.structure_.group is None):
+            # No column names the subjects, so `transform` will take each new row alone.
+            self.expected_error_ = dict(self.lone_error_)
+        return self
+
     def _learn(self, encoded: Encoded, y: Any) -> Floats | None:
-        names = encoded.table.schema.names
-        self.expected_error_, self.baseline_error_ = (dict.fromkeys(names, 0.0) for _ in range(2))
-        fills = super()._learn(encoded, y)
-        for errors in (self.expected_error_, self.baseline_error_):
-            errors.update({names[j]: float("nan") for j in self.empty_})
-        return fills
+        unknown = dict.fromkeys(encoded.table.schema.names, float("nan"))
+        self.expected_error_, self.lone_error_, self.baseline_error_ = map(dict, [unknown] * 3)
+        self.effects_: list[LevelEffects] = []
+        self.visits_: list[VisitModel] = []
+        return super()._learn(encoded, y)
 
     def _fit(self, table: Table, target: Target | None) -> None:
-        seed = draw_seed(self.random_state)
-        table = training_rows(table, seed, self.max_rows)
-        design = self.design_ = Design.learn(table, max_levels=MOST_LEVELS)
-        with_forests = len(design) <= _MOST_FOREST_COLUMNS
-        cross = CrossFit.run(table, design, with_forests, seed, self.n_jobs)
-        nursery = Nursery(cross, design, self.n_estimators, seed) if with_forests else None
-        self.models_: list[JointModel] = cross.models
-        self.bins_: HistogramBins | None = None if nursery is None else nursery.bins
+        seed, limits = draw_seed(self.random_state), self._limits
+        table = learning_rows(table, seed, self.max_rows)
+        blend, trials = RowBlend.learn(table, limits, self.n_estimators, seed, self.n_jobs)
+        self.design_, self.models_, self.bins_ = blend.design, blend.models, blend.bins
+        self.forests_, self.weights_, self.effects_ = blend.forests, blend.weights, blend.effects
+        losses = Loss.of_columns(table, limits)
+        lone, baseline = np.empty((2, len(trials)))
+        for j, (trial, loss) in enumerate(zip(trials, losses, strict=True)):
+            cells = table.values[trial.rows, j]
+            lone[j] = trial.mean_loss(loss.each(to_cells(trial.guesses), cells))
+            baseline[j] = loss.each(self.typical_[self.varying_[j]], cells[: trial.n_alone]).mean()
+        self.visits_, expected = learn_borrowing(
+            table, self.design_, trials, losses, lone, seed, self.n_jobs
+        )
+        for j, (name, loss) in enumerate(zip(table.schema.names, losses, strict=True)):
+            self.expected_error_[name] = loss.stated(expected[j])
+            self.lone_error_[name] = loss.stated(lone[j])
+            self.baseline_error_[name] = loss.stated(baseline[j])
 
-        def try_out(j: int) -> tuple[ColumnForests | None, Floats, Floats]:
-            """Column j's forests, its scored cells, and every member's guesses at them."""
-            seen = np.flatnonzero(~np.isnan(table.values[:, j]))
-            scored = slice(None, None, 1 + len(seen) * design.n_levels[j] // _SCORED_CELLS)
-            cells, forests = table.values[seen, j], None
-            members = outputs(design, j, cross.guesses, seen[scored])
-            if nursery is not None:
-                forests, out_of_bag = nursery.grow(j, seen, cells, scored)
-                members = np.concatenate([members, out_of_bag])
-            return forests, cells[scored], self._with_mean(j, members)
+    @property
+    def _limits(self) -> Floats:
+        """The lowest and the highest fill of each column that varies."""
+        bounded = self.schema_.categorical | self.clip
+        return np.where(bounded, [self.low_, self.high_], [[-np.inf], [np.inf]])[:, self.varying_]
 
-        trials = thread_map(try_out, range(len(table.schema)), self.n_jobs if with_forests else 1)
-        self.forests_ = [forests for forests, _, _ in trials if forests is not None]
-        errors = (self._errors(j, cells, members) for j, (_, cells, members) in enumerate(trials))
-        self.weights_ = blend_weights(errors, table.schema.categorical)
-        for j, (_, cells, members) in enumerate(trials):
-            name, column = table.schema.names[j], self.varying_[j]
-            self.expected_error_[name] = self._loss(column, self._blend(j, members), cells)
-            self.baseline_error_[name] = self._loss(column, self.typical_[column], cells)
+    @property
+    def _row_blend(self) -> RowBlend:
+        parts = self.models_, self.bins_, self.forests_, self.weights_, self.effects_
+        return RowBlend(self.design_, self._limits, *parts)
 
-    def _with_mean(self, j: int, members: Floats) -> Floats:
-        """The members' outputs, kept within range, and then the column's mean as one more."""
-        design, column = self.design_, self.varying_[j]
-        result = np.zeros((len(members) + 1, *members.shape[1:]))
-        block, n_levels = slice(design.starts[j], design.starts[j + 1]), design.n_levels[j]
-        result[:-1] = members
-        result[-1][:, design.level[block] if n_levels > 2 else slice(None)] = design.centre[block]
-        if n_levels:
-            return result.clip(0.0, 1.0)
-        return result.clip(self.low_[column], self.high_[column]) if self.clip else result
-
-    def _errors(self, j: int, cells: Floats, members: Floats) -> Floats:
-        n_levels, scale = self.design_.n_levels[j], self.design_.scale[self.design_.starts[j]]
-        truth = cells[:, None] == np.arange(n_levels) if n_levels > 2 else cells[:, None]
-        return (members - truth) / scale
-
-    def _blend(self, j: int, members: Floats) -> Floats:
-        blend = np.einsum("m,mik->ik", self.weights_[j], members)
-        return blend.argmax(axis=1) if self.design_.n_levels[j] > 2 else blend[:, 0]
-
-    def _loss(self, column: int, fills: Floats, cells: Floats) -> float:
-        if self.schema_.categorical[column]:
-            return float(np.mean(np.rint(fills) != cells))
-        span = self.high_[column] - self.low_[column]
-        fills = np.rint(fills) if self.schema_.integer[column] else fills
-        return float(span * np.sqrt(np.mean(((fills - cells) / span) ** 2)))
+    @property
+    def _borrows(self) -> bool:
+        return bool(self.visits_)
 
     def _fill(self, values: Floats) -> Floats:
-        for block in blocks(len(values), max(256, _BLOCK_CELLS // len(self.design_))):
-            self._fill_block(values[block])
-        return values
+        return self._row_blend.fill(values, self.n_jobs)
 
-    def _fill_block(self, values: Floats) -> None:
-        design = self.design_
-        rows = design.expand(values)
-        guesses = np.empty((len(self.models_), *rows.shape))
-
-        def guess(task: tuple[int, slice]) -> None:
-            guesses[task] = self.models_[task[0]].expect(rows[task[1]])
-
-        tasks = [(m, at) for at in row_blocks(*rows.shape) for m in range(len(self.models_))]
-        n_jobs = self.n_jobs if len(rows) > 100 else 1
-        thread_map(guess, tasks, n_jobs)
-        binned = None if self.bins_ is None else self.bins_.apply(guesses[:LEADING].mean(axis=0))
-
-        def fill(j: int) -> None:
-            holes = np.flatnonzero(np.isnan(values[:, j]))
-            for part in blocks(len(holes), 1 + _SCORED_CELLS // max(128, design.n_levels[j])):
-                at = holes[part]
-                members = outputs(design, j, guesses, at)
-                if binned is not None:
-                    forests, leading = self.forests_[j], members[:LEADING].mean(axis=0)
-                    more = forests.predict(binned[forests.predictors[:, None], at], leading)
-                    members = np.concatenate([members, more])
-                values[at, j] = self._blend(j, self._with_mean(j, members))
-
-        holey = np.flatnonzero(np.isnan(values).any(axis=0)).tolist()
-        thread_map(fill, holey, 1 if binned is None else n_jobs)
+    def _fill_subjects(self, table: Table) -> Floats:
+        improve = borrower(self.visits_, self.design_, table)
+        return self._row_blend.fill(table.values, self.n_jobs, improve)
 
     def _check_method(self, n_levels: Any) -> None:
-        width = len(self.design_)
-        self.design_.require_fit(n_levels)
-        require(self.models_, "models")
-        for model in self.models_:
-            model.require_width(width)
-        n_members = len(self.models_) + 1 + (0 if self.bins_ is None else N_FORESTS)
-        require_array(self.weights_, "weights", np.float64, len(n_levels), n_members)
-        if self.bins_ is not None:
-            require(
-                len(self.bins_.edges) == width and len(self.forests_) == len(n_levels), "forests"
-            )
-            for forests, levels in zip(self.forests_, n_levels, strict=True):
-                forests.require_fit(width, levels)
+        self._row_blend.require_fit(n_levels)
+        for visits in self.visits_:
+            visits.require_fit(self.design_)

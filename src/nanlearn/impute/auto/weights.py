@@ -5,7 +5,7 @@ from itertools import combinations
 
 import numpy as np
 
-from nanlearn.table.arrays import Floats, Mask
+from nanlearn.table.arrays import Floats, Ints, Mask
 
 PRIOR_ROWS = 30
 """The weight of the whole table's blend in each column's, and of an equal blend in the table's."""
@@ -29,11 +29,11 @@ def least_squares_blend(products: Floats, prior: Floats) -> Floats:
     return weights
 
 
-def blend_weights(errors: Iterable[Floats], categorical: Mask) -> Floats:
+def blend_weights(errors: Iterable[Floats], kinds: Mask | Ints) -> Floats:
     """Each column's shares for its members, whose errors are members by rows by outputs.
 
-    The last member is the column's mean. A column has few cells to learn from, so its shares
-    are drawn towards those that suit all the numbers, or all the categories.
+    The last member is a fallback, such as the mean. A column has few cells to learn from, so its
+    shares are drawn towards those that suit all of its kind, such as all the numbers.
     """
     sums = [(np.einsum("aik,bik->ab", each, each), each.shape[1]) for each in errors]
     products, counts = map(np.array, zip(*sums, strict=True))
@@ -41,8 +41,8 @@ def blend_weights(errors: Iterable[Floats], categorical: Mask) -> Floats:
     products *= (counts / typical)[:, None, None]
     equal = np.append(np.ones(products.shape[1] - 1), 0) / (products.shape[1] - 1)
     weights = np.empty(products.shape[:2])
-    for kind in np.unique(categorical):
-        alike = categorical == kind
+    for kind in np.unique(kinds):
+        alike = kinds == kind
         shared = least_squares_blend(products[alike].sum(axis=0, keepdims=True), equal)[0]
         weights[alike] = least_squares_blend(products[alike], shared)
     return weights

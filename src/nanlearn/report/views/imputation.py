@@ -160,7 +160,8 @@ def _methods(result: Imputation, filled: int) -> str:
         else "",
         f"We left empty {count(empty, 'cell')} that did not apply{which}." if empty else "",
         "" if result.target is None else label,
-        "Each column's error was estimated by hiding observed values at random and imputing them."
+        "Each column's error was estimated by hiding observed values, in the table's own patterns "
+        "of missing values, and imputing them."
         if _is_measured(result)
         else "",
         seed=result.seed,

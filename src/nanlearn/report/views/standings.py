@@ -18,6 +18,7 @@ _MECHANISMS = {
     "mcar": "completely at random (MCAR)",
     "mar": "with a probability that depended on other, observed columns (MAR)",
     "mnar": "with a probability that depended on the hidden value itself (MNAR)",
+    "own": "(at most) of the incomplete columns, in the table's own patterns of missing values",
 }
 
 

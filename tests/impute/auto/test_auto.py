@@ -74,12 +74,12 @@ def test_on_pure_noise_it_claims_nothing_and_does_no_harm():
     assert hidden_rmse(full, holey, filled) < 1.02 * hidden_rmse(full, holey, np.nan_to_num(holey))
 
 
-def test_constant_and_empty_columns_have_errors_too():
+def test_the_errors_of_constant_and_empty_columns_are_unknown():
     frame = pd.DataFrame(correlated(rows=30, columns=2)[1]).add_prefix("x").assign(c=1, e=np.nan)
     with pytest.warns(DataWarning):
         errors = AutoImputer(8).fit(frame).expected_error_
     assert list(errors) == ["x0", "x1", "c", "e"]
-    assert errors["c"] == 0
+    assert np.isnan(errors["c"])
     assert np.isnan(errors["e"])
 
 
@@ -102,3 +102,54 @@ def test_no_training_cell_but_the_extremes_is_kept():
     kept = np.concatenate([array.ravel() for array in writer.arrays if array.dtype.kind == "f"])
     for cells in (holey, imputer.design_.expand(holey)):
         assert np.isin(cells, kept).sum() <= 2 * holey.shape[1]
+
+
+def rmse(filled, truth, holes):
+    return np.sqrt(np.mean(np.square(np.asarray(filled) - truth)[holes]))
+
+
+@pytest.mark.parametrize("n_columns", [4, 20])
+def test_columns_that_go_missing_together_cannot_vouch_for_each_other(n_columns):
+    rng = np.random.default_rng(0)
+    full = rng.normal(size=(600, n_columns))
+    full[:, 1] = full[:, 0] + 0.1 * full[:, 1]
+    holes = np.zeros(full.shape, dtype=bool)
+    holes[:200, :2] = True
+    imputer = AutoImputer(16, structure=None, random_state=0)
+    filled = imputer.fit_transform(np.where(holes, np.nan, full))
+    assert imputer.expected_error_["x0"] == pytest.approx(rmse(filled, full, holes), rel=0.15)
+    # A new row that lacks only one of the two is still filled from the other.
+    lone = np.arange(n_columns) == np.zeros((100, 1))
+    assert rmse(imputer.transform(np.where(lone, np.nan, full[:100])), full[:100], lone) < 0.2
+
+
+def test_an_error_is_unknown_from_few_cells_and_is_never_zero():
+    x = np.arange(60.0)
+    frame = pd.DataFrame({"x": x + 100 * (x > 29), "side": np.where(x > 29, "right", "left")})
+    frame["rare"] = np.where(x < 3, x + 0.5, np.nan)
+    errors = AutoImputer(8, structure=None, random_state=0).fit(frame).expected_error_
+    assert np.isnan(errors["rare"])
+    assert errors["side"] == pytest.approx(0.5 / 61)
+
+
+def test_every_level_of_a_category_informs_other_columns(tmp_path):
+    rng = np.random.default_rng(0)
+    codes, holes = rng.integers(80, size=800), np.arange(800) < 80
+    truth = rng.normal(size=80)[codes] + 0.05 * rng.normal(size=800)
+    frame = pd.DataFrame({"ward": pd.Categorical(codes), "dose": np.where(holes, np.nan, truth)})
+    imputer = AutoImputer(16, structure=None, random_state=0).fit(frame)
+    nanlearn.save(imputer, tmp_path / "model")
+    error = rmse(nanlearn.load(tmp_path / "model").transform(frame).dose, truth, holes)
+    assert error < 0.15
+    assert imputer.expected_error_["dose"] < 0.2
+
+
+def test_a_wide_mixed_table_gives_each_forest_its_most_correlated_columns():
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame(rng.normal(size=(120, 60))).add_prefix("x")
+    frame["x59"] = frame.x40 + 0.1 * frame.x59
+    for k in range(3):
+        frame.insert(0, f"kind{k}", pd.Categorical(rng.integers(16, size=120)))
+    imputer = AutoImputer(8, structure=None, random_state=0).fit(frame)
+    seen = imputer.design_.column[imputer.forests_[-1].predictors]
+    assert frame.columns.get_loc("x40") in seen

@@ -1,0 +1,1 @@
+"""Filling from the other rows of the same subject."""

@@ -1,0 +1,67 @@
+"""The models of a table's visits: one by time, and one for the rows that have no time."""
+
+import numpy as np
+
+from nanlearn.impute.auto.column_trial import ColumnTrial
+from nanlearn.impute.auto.row_blend import MOST_FOREST_COLUMNS, Improve
+from nanlearn.impute.auto.stated_error import Loss
+from nanlearn.impute.auto.visits.learning import learn_visits
+from nanlearn.impute.auto.visits.model import VisitModel
+from nanlearn.impute.auto.visits.series import dated_rows, usual_step
+from nanlearn.impute.auto.visits.subjects import has_repeats
+from nanlearn.table.arrays import Floats, Ints
+from nanlearn.table.design import Design
+from nanlearn.table.table import Table
+
+# The cells to learn from, of one column and of all. More steady the errors, and slow the fit.
+_MOST_CELLS, _MOST_IN_ALL = 3_000, 1 << 19
+
+
+def learn_borrowing(
+    table: Table,
+    design: Design,
+    trials: list[ColumnTrial],
+    losses: list[Loss],
+    lone: Floats,
+    seed: int,
+    n_jobs: int | None,
+) -> tuple[list[VisitModel], Floats]:
+    """The models, if any, and each column's mean loss with them, given that of `lone` rows."""
+    if len(design) > MOST_FOREST_COLUMNS or not has_repeats(table):
+        return [], lone
+    rng, step = np.random.default_rng(seed), usual_step(table.rows)
+    most = min(_MOST_CELLS, _MOST_IN_ALL // len(trials))
+    guesses = [trial.as_holes_come(most, rng) for trial in trials]
+
+    def learn(step: float | None) -> tuple[list[VisitModel], Floats]:
+        model, outcomes = learn_visits(table, design, step, guesses, seed, n_jobs)
+        pairs = zip(losses, outcomes, strict=True)
+        return [model], np.array([loss.mean(*outcome) for loss, outcome in pairs])
+
+    # Without a time, no row is known to be earlier than another.
+    timeless, undated_loss = ([], lone) if table.rows.past_only else learn(None)
+    if step is None:
+        return timeless, undated_loss
+    timed, dated_loss = learn(step)
+    holes = np.isnan(table.values)
+    undated = holes[~dated_rows(table.rows)].sum(axis=0) / np.maximum(holes.sum(axis=0), 1)
+    return timed + timeless, (1 - undated) * dated_loss + undated * undated_loss
+
+
+def borrower(models: list[VisitModel], design: Design, table: Table) -> Improve:
+    """What improves a row's own guesses by the first of the models that can place the row."""
+    _, subject, sizes = np.unique(table.rows.units(), return_inverse=True, return_counts=True)
+    left, serving = sizes[subject] > 1, []
+    for model in models:
+        served = left & (not table.rows.past_only if model.step is None else dated_rows(table.rows))
+        if served.any():
+            serving.append((model, model.views(design, table), served))
+        left = left & ~served
+
+    def improve(j: int, at: Ints, outputs: Floats) -> Floats:
+        for model, views, served in serving:
+            if (own := served[at]).any():
+                outputs[own] = model.improve(views, j, table.values[:, j], at[own], outputs[own])
+        return outputs
+
+    return improve
