@@ -8,7 +8,7 @@ import typer
 
 from nanlearn.cli.shared import Command, with_options
 from nanlearn.errors import InputError, column_named
-from nanlearn.files.options import flag
+from nanlearn.files.options import flag, split_names
 
 if TYPE_CHECKING:
     from nanlearn.files.table_file import TableFile
@@ -60,11 +60,6 @@ class StructureOptions:
 
         group, independent = _column(self.group, "--group", file, target)
         time, timeless = _column(self.time, "--time", file, target)
-        no_rule = [
-            name.strip()
-            for given in self.no_rule
-            for name in ([given] if given in file.kinds else given.split(","))
-        ]
         return Structure(
             group,
             time,
@@ -72,7 +67,7 @@ class StructureOptions:
             timeless=timeless,
             applies=self.applies,
             derived=self.derived,
-            no_rule=no_rule,
+            no_rule=[name.strip() for name in split_names(self.no_rule, file.kinds)],
         )
 
 

@@ -106,6 +106,9 @@ def interpret(grid: CellGrid, request: Request) -> TableFile:
     frame.attrs["ignored_columns"] = list(ignored)
     if unmodelled := {name: kinds[name] for name in ignored if kinds[name] in ("id", "text")}:
         frame.attrs["kinds"] = unmodelled
+    coded = [n for n in places if reader.codes_not_applicable(n) and frame[n].hasnans]
+    if coded:
+        frame.attrs["coded_not_applicable"] = scan.findings.topics["not applicable"] = coded
     if rules.declared:
         frame.attrs["declared_kinds"] = rules.declared
     return TableFile(

@@ -119,6 +119,7 @@ def take_in(
     if declared is not None:
         for name in set(found.no_rule) - {"all"}:
             column_named(name, names, "--no-rule")
+        found = replace(found, coded_not_applicable=tuple(source.coded_not_applicable))
         table = encoded.table
         if label is not None:
             table = table.select(np.flatnonzero(encoder.positions != label))

@@ -19,6 +19,7 @@ class Facts:
 
     rows: int
     complete_rows: int
+    answered_rows: int
     columns: list[Column]
     table_one: TableOne
     patterns: list[Pattern]

@@ -6,6 +6,7 @@ the first and can say nothing of the second.
 
 from collections.abc import Iterator
 
+from nanlearn.diagnose.inspect import next_steps
 from nanlearn.diagnose.inspect.facts import Facts
 from nanlearn.diagnose.inspect.label import Label
 from nanlearn.diagnose.inspect.patterns import SIGNIFICANCE
@@ -63,7 +64,9 @@ def _columns(found: Facts) -> Iterator[Finding]:
         yield Finding(f"Wholly missing: {some(empty)}.", "Drop the empty columns (--drop).")
     if found.rows > 1 and (constant := [column.name for column in columns if column.constant]):
         yield Finding(f"Only one value occurs in {some(constant)}.")
-    if sparse := [column.name for column in columns if _MOSTLY <= column.missing_share < 1]:
+    lacking = {c.name: c.missing - c.not_applicable for c in columns if c.missing < found.rows}
+    due = {column.name: found.rows - column.not_applicable for column in columns}
+    if sparse := [name for name, holes in lacking.items() if holes >= _MOSTLY * due[name]]:
         yield Finding(f"At least {_MOSTLY:.0%} missing: {some(sparse)}.")
 
 
@@ -87,26 +90,23 @@ def _holes(found: Facts) -> Iterator[Finding]:
     if not found.missing_cells:
         yield Finding("No cell is marked as missing.")
         return
+    yield from (Finding(*said) for said in next_steps.about_reasons(found))
     if found.together:
         group = max(found.together, key=lambda group: group.rows * group.correlation**2)
         how = "always" if group.correlation == 1 else "often"
         yield Finding(
             f"{some(group.columns)} are {how} missing together ({count(group.rows, 'row')})."
         )
-    for link in found.predictors[:1]:
+    ruled = {column.name for column in found.columns if column.unexplained < column.missing}
+    for link in [link for link in found.predictors if link.column not in ruled][:1]:
         yield Finding(
             f"{link.column!r} is missing in {share(link.share)} of the rows where "
             f"{link.predictor!r} {link.condition}, against {share(link.share_otherwise)} otherwise."
         )
-    rejected = found.predictors or (found.little and found.little.p_value < _LITTLE_LEVEL)
-    cost = f"would lose {share(1 - found.complete_rows / found.rows)} of them"
-    yield Finding(
-        _little(found),
-        f"Dropping incomplete rows {cost}{' and may bias the rest' if rejected else ''}. "
-        "To predict, nanlearn train takes the holes as they are; to estimate effects, use "
-        "nanlearn impute --draws. No test can tell whether the holes depend on the missing values "
-        "themselves, so ask how the data were collected.",
-    )
+    accidents = {column.name for column in found.columns if not column.not_applicable}
+    linked = any(link.column in accidents for link in found.predictors)
+    rejected = found.little is not None and found.little.p_value < _LITTLE_LEVEL
+    yield Finding(_little(found), next_steps.about_holes(found, linked or rejected))
 
 
 def _classes(label: Label) -> Iterator[Finding]:
@@ -117,7 +117,12 @@ def _classes(label: Label) -> Iterator[Finding]:
             f"The label has only one class, {largest!r}.", "Check that it is the right column."
         )
         return
-    if least < _FEW_ROWS:
+    if not label.learnable:
+        advice = (
+            "No model can be scored on this label: it has too many classes for its rows, or "
+            "only one subject. Group its values, or name another column."
+        )
+    elif least < _FEW_ROWS:
         advice = f"With {count(least, 'row')}, {rarest!r} can hardly be learnt: merge or drop it."
     elif least < _RARE_SHARE * most:
         advice = "The classes are uneven: judge models by balanced accuracy or AUC, not accuracy."
@@ -155,5 +160,5 @@ def findings(found: Facts) -> list[Finding]:
     rules = [Finding(sentence) for sentence in found.structure.sentences]
     said = [*_cells(found), *label, *rules, *_rows(found), *_columns(found), *_holes(found)]
     if not any(finding.advice for finding in said):
-        said[-1] = said[-1]._replace(advice="Nothing here needs repair before nanlearn train.")
+        said[-1] = said[-1]._replace(advice=next_steps.all_clear(found))
     return said

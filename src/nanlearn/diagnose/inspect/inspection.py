@@ -35,7 +35,10 @@ class Inspection(Facts, Displayable):
     Attributes
     ----------
     columns : list of Column
-        Each column's `name`, `kind`, and counts of `missing` and `infinite` cells.
+        Each column's `name`, `kind`, and counts of `missing` and `infinite` cells. The missing
+        ones are split into `not_applicable`, `unmeasured` and `unexplained`.
+    complete_rows, answered_rows : int
+        The rows with no hole, and those whose only holes do not apply.
     table_one : TableOne
         Each column's distribution, overall and by class. It has `to_frame()`.
     patterns : list of Pattern
@@ -140,18 +143,25 @@ def inspect(
     missing = np.array([column.missing for column in seen.columns])
     sample = sample_positions(rows, min(_TESTED_ROWS, max(500, _TESTED_CELLS // len(names))), seed)
     tested = seen.finite(sample)
+    # Holes that do not apply are known to be no accident, and would decide Little's test.
+    asked = np.flatnonzero(
+        [name not in seen.reasons.not_applicable for name in tested.schema.names]
+    )
     explained = patterns.most_missing(missing, rows, _EXPLAINED_COLUMNS)
     common, n_patterns = patterns.common_patterns(holes, names)
     return Inspection(
         rows=rows,
         complete_rows=rows - int(np.count_nonzero(holes.any(axis=1))),
+        answered_rows=seen.answered_rows(),
         columns=seen.columns,
         table_one=make_table_one(seen, source),
         patterns=common,
         n_patterns=n_patterns,
         hole_map=patterns.map_holes(holes, names),
         together=patterns.missing_together(holes, missing, names, sample),
-        little=little_test(tested, holes[np.ix_(sample, seen.positions)], seed),
+        little=little_test(
+            tested.select(asked), holes[np.ix_(sample, seen.positions[asked])], seed
+        ),
         predictors=predictors_of_holes(
             tested, holes[np.ix_(sample, explained)], [names[j] for j in explained]
         ),

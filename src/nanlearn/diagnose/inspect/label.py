@@ -22,7 +22,7 @@ from nanlearn.table.rows import Rows
 from nanlearn.table.sampling import sample_positions
 from nanlearn.table.schema import level_text, plain_level
 from nanlearn.table.sources.base import Source
-from nanlearn.table.target import Target
+from nanlearn.table.target import Target, usable_rows
 
 _FOLDS = 5
 _MOST_CLASSES = 200
@@ -46,13 +46,17 @@ class HolesAlone:
 
 @dataclass(frozen=True)
 class Label:
-    """The label's column: its classes, largest first, and what gives them away."""
+    """The label's column: its classes, largest first, and what gives them away.
+
+    It is not `learnable` if `train` would refuse it.
+    """
 
     name: str
     class_counts: dict[str, int]
     unlabelled_rows: int
     giveaways: list[Giveaway]
     holes_alone: HolesAlone | None
+    learnable: bool
 
 
 def _holes_alone(holes: Mask, rows: Rows, target: Target, seed: int) -> HolesAlone | None:
@@ -98,6 +102,14 @@ def read_label(seen: Survey, source: Source, position: int) -> Target:
     return Target(np.where(codes < 0, -1, np.searchsorted(present, codes)), classes)
 
 
+def _is_learnable(target: Target, rows: Rows) -> bool:
+    try:
+        usable_rows(target)
+    except InputError:
+        return False
+    return rows.n_units > 1
+
+
 def study_label(seen: Survey, source: Source, position: int, seed: int) -> Label:
     """Count the classes of the column at `position`, and try to predict them by shortcuts."""
     target = read_label(seen, source, position)
@@ -117,4 +129,5 @@ def study_label(seen: Survey, source: Source, position: int, seed: int) -> Label
         len(seen.holes) - len(labelled),
         giveaways(thinned, target.take(even), seed),
         _holes_alone(holes, rows.take(plain), target.take(plain), seed),
+        _is_learnable(target, rows),
     )

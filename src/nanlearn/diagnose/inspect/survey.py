@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from nanlearn.diagnose.inspect.reasons import Reasons, reasons_for_holes
 from nanlearn.engines.equal_rows import fingerprints
 from nanlearn.errors import InputError
 from nanlearn.structure.intake import StructureSetting, take_in
@@ -23,6 +24,7 @@ from nanlearn.table.target import Target
 class Column:
     """`kind` is numeric, categorical, date, text or id.
 
+    Its `missing` cells are `not_applicable`, `unmeasured` in a whole group, or `unexplained`.
     A `constant` column has one observed value. Models leave out those that are `ignored`.
     """
 
@@ -33,6 +35,9 @@ class Column:
     infinite: int
     constant: bool
     ignored: bool
+    not_applicable: int
+    unmeasured: int
+    unexplained: int
 
 
 @dataclass(frozen=True)
@@ -52,6 +57,14 @@ class Survey:
     keys: Any
     label: int | None
     structure: Structure
+    reasons: Reasons
+
+    def answered_rows(self) -> int:
+        """How many rows have every value that applies to them."""
+        lacking = self.holes.sum(axis=1)
+        for rows in self.reasons.not_applicable.values():
+            lacking -= rows
+        return int(np.count_nonzero(lacking == 0))
 
     def finite(self, rows: Ints) -> Table:
         """These rows of `table`, with holes in place of infinities."""
@@ -114,7 +127,11 @@ def survey(
         holes[:, position] = codes < 0
         keys = keys * np.uint64(0x9E3779B97F4A7C15) + fingerprints(codes[:, None])
     missing = holes.sum(axis=0)
-    parts = kinds, missing, missing / len(holes), infinite, constant, ignored
+    found = intake.structure or Structure()
+    reasons = reasons_for_holes(table, found)
+    explained = np.array([[rows[n].sum() if n in rows else 0 for n in names] for rows in reasons])
+    by_reason = *explained, missing - explained.sum(axis=0)
+    parts = kinds, missing, missing / len(holes), infinite, constant, ignored, *by_reason
     facts = (part.tolist() for part in parts)
     columns = [Column(*column) for column in zip(names, *facts, strict=True)]
     return Survey(
@@ -126,5 +143,6 @@ def survey(
         table_keys,
         keys,
         label,
-        intake.structure or Structure(),
+        found,
+        reasons,
     )

@@ -14,6 +14,7 @@ from nanlearn.files.infer.date_columns import DateColumns
 from nanlearn.files.infer.dates import compact_dates, stored_dates
 from nanlearn.files.infer.numbers import are_whole, is_decorated, numbers_within, plain_pattern
 from nanlearn.files.infer.scan import Scan
+from nanlearn.table.codes import says_not_applicable
 from nanlearn.table.identifiers import (
     SAMPLE_WORDS,
     kind_of_words,
@@ -64,6 +65,8 @@ class Kinds:
             present = np.unique(numbers[~np.isnan(numbers)]).tolist()
             if kind or set(present) <= declared.labels.keys():
                 return self._labelled(name, numbers, declared.labels)
+            if name not in self.rules.trained:
+                numbers = self._without_not_applicable(name, numbers, declared.labels)
             self.findings.add("codes", name)
         if kind == "categorical":
             return self._labelled(name, numbers, {})
@@ -88,6 +91,24 @@ class Kinds:
         if mark == "," and not whole:
             self.findings.add("comma", name)
         return TypedColumn("numeric", number_values(numbers, whole), mark)
+
+    def _without_not_applicable(
+        self, name: str, numbers: Floats, labels: dict[float, str]
+    ) -> Floats:
+        """A code that is labelled "not applicable" is no quantity, but one more missing code."""
+        for code, label in labels.items():
+            text = f"{code:.15g}"
+            if says_not_applicable(label) and text not in self.rules.kept(name):
+                self.rules.na.setdefault(name, []).append(text)
+                self.findings.markers[text] += int((numbers == code).sum())
+                numbers = np.where(numbers == code, np.nan, numbers)
+        return numbers
+
+    def codes_not_applicable(self, name: str) -> bool:
+        """Whether a value label or a missing code of this column means "not applicable"."""
+        declared = self._declared(name)
+        labels = declared.labels.values() if declared and declared.labels else ()
+        return any(map(says_not_applicable, [*labels, *self.rules.codes(name)]))
 
     def _are_digits(self, name: str) -> bool:
         cells = as_text(self.grid.columns[self.scan.places[name]]).drop_null()

@@ -22,6 +22,8 @@ _NOTES = {
     "mixed": "Read as categories, though they mix numbers and words: {} (--na or --numeric).",
     "labels": "Replaced codes by their value labels in {} (--numeric keeps the codes).",
     "codes": "Kept the codes of {}, since only some have labels (--categorical).",
+    "not applicable": "Holes may mean 'not applicable' in {}. They are filled like any other, "
+    "unless another column tells where they apply (--applies).",
     "undeclared": "Added levels that the file does not declare to {} (--na).",
     "coerced": "Read stray words as the number inside them, or else as holes, in {}.",
 }

@@ -8,6 +8,7 @@ from nanlearn.errors import listing
 from nanlearn.phrases import count, p_value, share
 from nanlearn.report.plots import charts, holes
 from nanlearn.report.summary import PAGE_ROWS, Block, Grid, Plot, Points, Report, Section
+from nanlearn.report.views.rules import rules_method, rules_section
 from nanlearn.report.views.table_one import table_one_section
 from nanlearn.report.views.wording import methods
 
@@ -123,6 +124,7 @@ def _methods(result: Inspection, missing_share: str) -> str:
         f"{share(result.complete_rows / result.rows)} of rows ({result.complete_rows:,}) were "
         "complete."
     ]
+    sentences += rules_method(result)
     if (test := result.little) is not None:
         sentences.append(
             f"Little's (1988) test of the MCAR hypothesis, on {count(test.rows, 'row')} of "
@@ -148,6 +150,8 @@ def describe(result: Inspection) -> Report:
     """The holes in pictures, the columns, the findings in detail, and what to do next."""
     missing_share = share(result.missing_cells / (result.rows * len(result.columns)))
     complete_share = share(result.complete_rows / result.rows)
+    rules = set(result.structure.sentences)
+    others = [finding for finding in result.findings if finding not in rules]
     return Report(
         "Inspection report",
         {
@@ -159,7 +163,8 @@ def describe(result: Inspection) -> Report:
         [
             Section("Where the holes are", _pictures(result)),
             _columns(result),
-            Section("Findings", [Points(result.findings, brief=True)]),
+            rules_section(result),
+            Section("Findings", [Points(others, brief=True)]),
             Section("In detail", [g for g in (*_details(result), *_label(result)) if g.rows]),
             Section("What to do next", [Points(result.advice, brief=True)]),
             table_one_section(result),

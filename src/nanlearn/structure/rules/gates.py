@@ -15,6 +15,7 @@ from nanlearn.structure.rules.sample import SLIPS, Sample
 from nanlearn.structure.rules.sentences import applies_option, in_all, no_rule, where
 from nanlearn.structure.structure import Structure
 from nanlearn.table.arrays import Floats, Mask
+from nanlearn.table.codes import says_not_applicable
 from nanlearn.table.table import Table
 
 # The share of the other rows that have the column. It may be lower if words tie it to the gate.
@@ -46,7 +47,7 @@ def has_value(table: Table, column: int) -> Mask:
     """The rows in which a column holds something other than a hole or "not applicable"."""
     cells = table.values[:, column]
     levels = table.schema.levels[column]
-    codes = [code for code, level in enumerate(levels) if meaning.says_not_applicable(level)]
+    codes = [code for code, level in enumerate(levels) if says_not_applicable(level)]
     present: Mask = ~np.isnan(cells)
     return present & ~np.isin(cells, codes) if codes else present
 

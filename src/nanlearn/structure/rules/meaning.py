@@ -12,6 +12,7 @@ import numpy as np
 
 from nanlearn.structure.rules.kinds import Answer
 from nanlearn.table.arrays import Floats
+from nanlearn.table.codes import says_unknown
 from nanlearn.table.identifiers import name_words
 from nanlearn.table.schema import level_text
 
@@ -38,7 +39,6 @@ _TAKING_PART = _any_word(
     r"|attend\w*|att|vis(?:it)?|complete[dr]?|followed|follow ?up|drop ?out|dropped|withdr\w+"
     r"|sub ?(?:study|sample|cohort|set)|validation|fast(?:ing|ed)|interviewed|imputed|lost|miss"
 )
-_NO_RECORD = _any_word("unknown|unassigned|missing|refused|not (?:known|recorded|stated)")
 _SEX = _any_word("sex|gender|(?:fe)?male|wom[ae]n|riagendr|geschlecht|sexe|sexo")
 _SEX_ANSWERS = {"m", "f", "male", "female", "man", "woman", "men", "women", "boy", "girl"}
 _OF_ONE_SEX = re.compile(
@@ -69,10 +69,6 @@ _FOLLOW_UP = _any_word(
 _NONE = re.compile(
     r"0|n|f|false|nein|nee|nil|absent|neg(?:ative)?|placebo|(?:no|not|non|none|never)\b.*"
     r"|non\w+|un(?:employed|married|treated|exposed|insured|vaccinated)"
-)
-_NOT_APPLICABLE = re.compile(
-    r"(?:\d+ )?(?:item )?(?:not applicable|n applicable|inapplicable|does ?n[o ]t apply|i?nap|iap"
-    r"|(?:legitimate|valid|logical) skip|not in universe|niu)\b.*"
 )
 _NOT_AN_AMOUNT = _any_word(
     "age|since|onset|date|year of|start\\w*|first|last|type|kind|code|grade|stage|score|cause"
@@ -119,11 +115,6 @@ def says_none(answer: Answer) -> bool:
     return _NONE.fullmatch(_words(answer)) is not None
 
 
-def says_not_applicable(answer: object) -> bool:
-    """Whether a word or a value's label says that the question did not apply."""
-    return isinstance(answer, str) and _NOT_APPLICABLE.fullmatch(name_words(answer)) is not None
-
-
 def is_amount(name: str, cells: Floats) -> bool:
     """Whether a column of these numbers is an amount or a count that runs down towards zero."""
     words = name_words(name)
@@ -148,7 +139,7 @@ def does_not_apply(pattern: Pattern) -> bool:
         return False
     if _is_sex(pattern.gate, pattern.answers):
         return _OF_ONE_SEX.search(column) is not None
-    if all(_NO_RECORD.search(_words(answer)) for answer in pattern.closed):
+    if all(map(says_unknown, pattern.closed)):
         return False
     none = all(map(says_none, pattern.closed))
     tied = are_tied(pattern.column, pattern.gate, pattern.answers)

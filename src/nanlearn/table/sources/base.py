@@ -29,6 +29,7 @@ class Source(ABC):
     names: list[str] | None
     ignored: Sequence[str] = ()
     declared: Mapping[str, str] = {}
+    coded_not_applicable: Sequence[str] = ()  # Columns whose file has a code that says so.
 
     @property
     def shape(self) -> tuple[int, int]:

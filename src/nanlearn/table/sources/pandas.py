@@ -72,6 +72,7 @@ class PandasSource(FrameSource):
         self.data = data
         self.names = [str(name) for name in data.columns.tolist()]
         self.ignored = data.attrs.get("ignored_columns", ())
+        self.coded_not_applicable = data.attrs.get("coded_not_applicable", ())
         self.declared = data.attrs.get("declared_kinds", {})
 
     @cached_property
