@@ -19,7 +19,7 @@ TABLES = {
     "one class": (labelled().assign(y=1), {"impute"}),
     "a quantity": (labelled().assign(y=np.arange(120) * 7 % 110), {"impute"}),
     "nothing observed": (labelled()[["y"]].assign(pulse=np.nan), set()),
-    "complete": (labelled()[["height", "y"]], {"train"}),
+    "complete": (labelled()[["height", "weight", "y"]], {"train"}),
     "unknowns": (labelled().replace({"centre": {"A": "Not recorded"}}), {"train", "impute"}),
 }
 QUICK = {"train": "--pipeline logistic", "impute": ""}

@@ -7,7 +7,7 @@ from math import isinf
 import numpy as np
 
 from nanlearn.table.arrays import Floats, Ints
-from nanlearn.table.codes import looks_like_code
+from nanlearn.table.codes import looks_like_code, says_unknown
 from nanlearn.table.schema import level_text
 from nanlearn.table.sources.base import NUMBER_TYPES
 from nanlearn.table.table import Table
@@ -16,11 +16,6 @@ _MOST_CODES = 3
 # Milder limits would stop at more codes, and at real scores and top-coded incomes too.
 _LOW_CODE, _HIGH_CODE, _CEILING = -7, 77, 3
 _MOST_LEVELS = 100  # More are names of things, of which any may look like a code.
-_VAGUE = re.compile(
-    r"unk(nown)?|missing|refused|no (data|answer|response)"
-    r"|not[ _](known|recorded|stated|reported|available|done|measured)",
-    re.IGNORECASE,
-)
 _NUMBER = re.compile(r"-?[0-9]+(\.[0-9]+)?")
 
 
@@ -114,7 +109,7 @@ def vague_levels(table: Table) -> dict[str, list[str]]:
     return {
         name: vague
         for name, levels in zip(table.schema.names, table.schema.levels, strict=True)
-        if (vague := [level for level in map(str, levels) if _VAGUE.fullmatch(level)])
+        if (vague := [level for level in map(str, levels) if says_unknown(level)])
     }
 
 

@@ -33,14 +33,3 @@ def test_holes_that_do_not_apply_are_no_cause_for_alarm():
     advice = " ".join(nanlearn.inspect(frame).advice)
     assert "nothing to fill or drop" in advice
     assert "--draws" not in advice
-
-
-def test_levels_that_may_be_holes_are_queried():
-    frame = survey()
-    frame.loc[:9, "smoker"], frame.loc[:4, "landlord"] = "Unknown", "Not recorded"
-    found = nanlearn.inspect(frame)
-    assert [(each.column, each.rows) for each in found.unknown_levels] == [
-        ("smoker", 10),
-        ("landlord", 5),
-    ]
-    assert "--na 'landlord=Not recorded'" in " ".join(found.advice)

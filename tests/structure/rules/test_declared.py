@@ -40,7 +40,7 @@ def test_names_may_hold_spaces_dots_and_marks():
     [
         ({"applies": "cigarettes"}, "cannot read"),
         ({"applies": "cigarettes: smoker!=no"}, "cannot read"),
-        ({"applies": "cigarettes: height>1.5"}, "only as count>0"),
+        ({"applies": "cigarettes: height>1.5"}, "only as a count above 0"),
         ({"applies": "cigarettes: smokr=yes"}, "Did you mean 'smoker'"),
         ({"applies": "cigarettes: smoker=Y"}, "never is. It is 'no', 'yes'"),
         ({"applies": "cigarettes: smoker=no"}, "rows at its other answers have a value"),

@@ -28,7 +28,7 @@ def _train(found: Facts) -> str | None:
 
 
 def _draws(found: Facts) -> str | None:
-    if not _usable(found) or found.suspect_codes:
+    if not _usable(found) or any(code.is_blatant for code in found.suspect_codes):
         return None
     return f"nanlearn impute {_target(found, '--no-target')} --draws 20"
 

@@ -24,6 +24,8 @@ _AS_WELL = 1.25  # A simpler formula is preferred if its gaps are at most this m
 # Smooth series predict each other closely, so free coefficients must leave less unexplained.
 _UNEXPLAINED_IF_FREE = 1e-3
 _LARGEST_LOG_FACTOR = 50
+_GLANCED_ROWS = 12
+_COARSEST_GAP = 0.051  # That of a logarithm with one decimal.
 _SEARCHED_ROWS = 4_000
 _COMPUTED = re.compile(
     r"\b(?:tot(?:al)?\w*|sum|overall|all|score|index|bmi|bsa|map|pp|pulse pressure|mean|avg|average"
@@ -152,13 +154,16 @@ class FormulaSearch:
         return None
 
     def _logarithms(self, positive: Floats) -> None:
-        """Columns that are another's logarithm. Their largest values are compared first."""
+        """Columns that are another's logarithm. A few full rows are compared first."""
         columns = np.flatnonzero(self.usable & (self.distinct > _SPARE_ROWS))
-        middles = np.nan_to_num(np.fmax.reduce(positive[:, columns]), nan=1.0)
-        tops = np.fmax.reduce(self.values[:, columns])
+        rows = np.argsort(np.isnan(positive[:, columns]).sum(axis=1), kind="stable")[:_GLANCED_ROWS]
+        cells, sources = (values[np.ix_(rows, columns)] for values in (self.values, positive))
         for function in ("log", "log10", "log2"):
-            near = np.abs(tops[:, None] - FUNCTIONS[function].apply(middles)) < 0.051
-            for column, source in columns[np.argwhere(near)].tolist():
+            balance = np.zeros((len(columns), len(columns)), dtype=np.int64)
+            for row, logarithms in zip(cells, FUNCTIONS[function].apply(sources), strict=True):
+                gaps = np.abs(row[:, None] - logarithms)
+                balance += (gaps <= _COARSEST_GAP) - 2 * (gaps > _COARSEST_GAP)
+            for column, source in columns[np.argwhere(balance > 1)].tolist():
                 if column != source and self._may_be_derived(column, np.array([source])):
                     fit = _Fit(column, Formula(f"{function}({quoted(self.names[source])})"), 0)
                     if _holds(self._agreement(fit)):
