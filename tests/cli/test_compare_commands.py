@@ -62,7 +62,9 @@ def test_compare_imputers_leaves_the_label_out():
     done = run("compare-imputers a.csv --target outcome --method mean --method mice --json")
     result = json.loads(done.stdout)
     assert [row["imputer"] for row in result["results"]] == ["mean", "mice"]
-    assert {row["column"] for row in result["column_errors"]} == set(patients()[0].columns)
+    features = patients()[0]
+    holey = features.columns[features.isna().any()]
+    assert {row["column"] for row in result["column_errors"]} == set(holey)
 
 
 @pytest.mark.parametrize(

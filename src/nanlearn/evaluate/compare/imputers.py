@@ -138,11 +138,6 @@ def compare_imputers(
                 for repeat, fit in enumerate(fits[name])
             ]
             columns += [place | column for column in _by_column(table, fits[name])]
-    if mechanism == "own":
-        notes.append(
-            "Cells were hidden in the table's own patterns, so only the columns that have holes "
-            "were scored. The mechanism mcar hides cells of every column at random."
-        )
     guided = [name for name, imputer in methods.items() if getattr(imputer, "uses_labels", False)]
     if guided and target is not None:
         notes.append(f"Unlike the others, {listing(guided)} saw the labels.")

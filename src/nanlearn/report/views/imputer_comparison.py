@@ -56,6 +56,9 @@ def describe(result: ImputerComparison) -> Report:
             "Rows": f"{result.rows:,}",
             "Columns": f"{result.columns:,}",
             "Repeats": str(result.repeats),
+            "Hidden": "in the table's own patterns"
+            if result.mechanism == "own"
+            else result.mechanism.upper(),
         },
         [
             standings.verdict_section(result, "imputer"),

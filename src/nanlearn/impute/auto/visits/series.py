@@ -93,7 +93,7 @@ class Series:
         units, times = units[self._order], self.times[self._order]
         self._first = np.searchsorted(units, units, "left")
         self._last = np.searchsorted(units, units, "right")
-        moments = np.r_[0, ((np.diff(units) != 0) | (np.diff(times) != 0)).cumsum()]
+        moments = np.append(0, ((np.diff(units) != 0) | (np.diff(times) != 0)).cumsum())
         self._first_at_time = np.searchsorted(moments, moments)
 
     def around(self, observed: Mask, at: Ints, runs: Ints | None = None) -> Surroundings:
