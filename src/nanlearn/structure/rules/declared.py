@@ -7,7 +7,7 @@ import numpy as np
 
 from nanlearn.errors import InputError, listing, nearest, warn
 from nanlearn.phrases import count
-from nanlearn.structure.rules.derived.agreement import Measured, agreement
+from nanlearn.structure.rules.derived.agreement import agreement, measure
 from nanlearn.structure.rules.formula import FUNCTIONS, Formula, quoted
 from nanlearn.structure.rules.gates import has_value
 from nanlearn.structure.rules.kinds import Answer, Applies, ColumnRule, Derived
@@ -112,15 +112,13 @@ def _derived(text: str, table: Table) -> Derived:
     name, formula = head[0], Formula(_with_quoted_names(head[2], schema.names))
     if not formula.inputs:
         raise InputError(f"--derived computes {name!r} from no column: {text!r}.")
-    measured = {}
-    for each in (name, *formula.inputs):
-        column = schema.names.index(_column(each, schema, "--derived"))
-        if schema.categorical[column]:
-            raise InputError(
-                f"--derived needs numbers, and {each!r} is a category (see --numeric)."
-            )
-        cells = finite(table.values[:, column])
-        measured[each] = Measured.of(cells, np.unique(cells[~np.isnan(cells)]))
+    names = name, *formula.inputs
+    used = table.select(
+        np.array([schema.names.index(_column(n, schema, "--derived")) for n in names])
+    )
+    if words := np.array(names)[used.schema.categorical].tolist():
+        raise InputError(f"--derived needs numbers, not the category {words[0]!r} (--numeric).")
+    measured = dict(zip(names, measure(used.with_values(finite(used.values))), strict=True))
     found = agreement(formula, measured[name], {each: measured[each] for each in formula.inputs})
     claim = f"{name!r} is computed as {formula.text}"
     rule = Derived(name, f"{claim}, as declared.", True, formula, measured[name].step)

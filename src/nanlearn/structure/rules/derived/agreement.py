@@ -7,11 +7,12 @@ import numpy as np
 
 from nanlearn.structure.rules.formula import Formula
 from nanlearn.table.arrays import Floats
+from nanlearn.table.precision import Precision
+from nanlearn.table.table import Table
 
 PRECISION = 1e-6
 """The relative error of a number that was once held in single precision, or to seven digits."""
 
-_MOST_DECIMALS = 6
 _MANY_VALUES = 15  # Fewer whole numbers than this are counts or scores, which are exact.
 
 
@@ -24,12 +25,6 @@ class Measured(NamedTuple):
     cells: Floats
     step: float
     exact: bool
-
-    @classmethod
-    def of(cls, cells: Floats, distinct: Floats) -> "Measured":
-        """A column whose observed values are `distinct`."""
-        step = rounding_step(distinct)
-        return cls(cells, step, step == 1 and len(distinct) < _MANY_VALUES)
 
 
 class Agreement(NamedTuple):
@@ -44,15 +39,15 @@ class Agreement(NamedTuple):
     undefined: int
 
 
-def rounding_step(values: Floats) -> float:
-    """The largest power of ten, up to 1, of which all are multiples. 0 if there is none."""
-    for decimals in range(_MOST_DECIMALS + 1):
-        scaled = values * 10.0**decimals
-        # Single precision holds 23.1 as 23.100000381.
-        allowed = np.minimum(np.abs(scaled) * PRECISION / 8, 0.01)
-        if (np.abs(scaled - np.round(scaled)) <= allowed).all():
-            return 10.0**-decimals
-    return 0.0
+def measure(table: Table) -> list[Measured]:
+    """Each column of a table that holds no infinity."""
+    steps = [
+        0.0 if places < 0 else 10.0**-places for places in Precision.learn(table).places.tolist()
+    ]
+    return [
+        Measured(cells, step, step == 1 and len(np.unique(cells)) < _MANY_VALUES)
+        for cells, step in zip(table.values.T, steps, strict=True)
+    ]
 
 
 def agreement(formula: Formula, column: Measured, inputs: Mapping[str, Measured]) -> Agreement:

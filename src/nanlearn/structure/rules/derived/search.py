@@ -8,7 +8,13 @@ from scipy.special import betainc
 
 from nanlearn.structure.evidence import SIGNIFICANCE
 from nanlearn.structure.rules.derived import writing
-from nanlearn.structure.rules.derived.agreement import PRECISION, Agreement, Measured, agreement
+from nanlearn.structure.rules.derived.agreement import (
+    PRECISION,
+    Agreement,
+    Measured,
+    agreement,
+    measure,
+)
 from nanlearn.structure.rules.derived.relations import UNEXPLAINED, relations
 from nanlearn.structure.rules.formula import FUNCTIONS, Formula, quoted
 from nanlearn.structure.rules.kinds import ColumnRule, Derived
@@ -17,12 +23,14 @@ from nanlearn.structure.rules.sample import Sample, log_choose
 from nanlearn.structure.rules.sentences import in_all, no_rule
 from nanlearn.table.arrays import Floats, Ints, Mask
 from nanlearn.table.identifiers import name_words
+from nanlearn.table.table import Table
 
 _SLIPS = 0.02  # A formula that is worked out by hand is wrong more often than a box is ticked.
 _SPARE_ROWS = 8  # Distinct rows beyond the number of coefficients.
 _AS_WELL = 1.25  # A simpler formula is preferred if its gaps are at most this many times as large.
 # Smooth series predict each other closely, so free coefficients must leave less unexplained.
 _UNEXPLAINED_IF_FREE = 1e-3
+_MOST_FREE = 3
 _LARGEST_LOG_FACTOR = 50
 _GLANCED_ROWS = 12
 _COARSEST_GAP = 0.051  # That of a logarithm with one decimal.
@@ -51,10 +59,8 @@ class FormulaSearch:
         self.distinct = np.array([len(values) for values, _ in sample.tallies])
         self.usable = free & ~sample.schema.categorical & (self.distinct > 1)
         self.values = sample.values[:_SEARCHED_ROWS]
-        self.measured = {
-            j: Measured.of(self.values[:, j], sample.tallies[j][0])
-            for j in np.flatnonzero(self.usable).tolist()
-        }
+        measured = measure(Table(self.values, sample.schema))
+        self.measured = {j: measured[j] for j in np.flatnonzero(self.usable).tolist()}
 
     def run(self) -> list[Derived]:
         """The formulas that were not known."""
@@ -126,6 +132,8 @@ class FormulaSearch:
             return None
         allowed = _AS_WELL * _scatter(target - inputs @ fitted) + PRECISION * np.abs(target).mean()
         for weights in writing.simplest_first(fitted):
+            if (free := writing.count_free(weights)) > _MOST_FREE:
+                return None
             residuals = target - inputs @ np.array(weights, dtype=float)
             offset = float(np.median(residuals))
             if _scatter(residuals) > allowed or (product and abs(offset) > _LARGEST_LOG_FACTOR):
@@ -136,7 +144,6 @@ class FormulaSearch:
             else:
                 intercepts = writing.constants(offset, 0.0)
                 formulas = [writing.linear(names, weights, intercept) for intercept in intercepts]
-            free = writing.count_free(weights)
             if fit := self._simplest([_Fit(column, formula, free) for formula in formulas]):
                 return fit
         return None

@@ -16,17 +16,21 @@ _CLOSE = 0.03  # A fitted coefficient further than this from a simple one is not
 
 def simplest_first(coefficients: Floats) -> Iterator[list[Fraction]]:
     """Roundings of the coefficients: to whole numbers, to small fractions, then to more digits."""
-    exact = [Fraction(value) for value in coefficients.tolist()]
-    simple = [[value.limit_denominator(most) for value in exact] for most in _DENOMINATORS]
-    if 0 < abs(exact[0]) < 1:  # A mean of many items has one large denominator.
-        simple.append([Fraction(1, round(1 / exact[0]))] * len(exact))
-    decimal = [[Fraction(f"{value:.{digits}g}") for value in coefficients] for digits in _DIGITS]
     tried = []
-    for rounded in [*simple, *decimal]:
+    for rounded in _roundings(coefficients.tolist()):
         close = np.allclose(np.array(rounded, dtype=float), coefficients, rtol=_CLOSE, atol=0)
         if close and rounded not in tried:
             tried.append(rounded)
             yield rounded
+
+
+def _roundings(values: list[float]) -> Iterator[list[Fraction]]:
+    for most in _DENOMINATORS:
+        yield [Fraction(value).limit_denominator(most) for value in values]
+    if 0 < abs(values[0]) < 1:  # A mean of many items has one large denominator.
+        yield [Fraction(1, round(1 / values[0]))] * len(values)
+    for digits in _DIGITS:
+        yield [Fraction(f"{value:.{digits}g}") for value in values]
 
 
 def count_free(weights: list[Fraction]) -> int:
