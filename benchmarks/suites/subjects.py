@@ -1,23 +1,16 @@
 """How often discovery finds the subjects of R's public tables, and how often it is wrong."""
 
-import contextlib
-import io
 from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
 import pandas as pd
-import rdatasets
 
 from benchmarks.harness import Section, Setup
+from benchmarks.r_tables import HALVES, r_tables
 from nanlearn.structure.intake import take_in
 
 _LABELS = Path(__file__).parents[1] / "subjects.csv"
-_HALVES = {
-    "first": "medicaldata HSAUR nlme plm COUNT vcd boot mediation sampleSelection HLMdiag survival",
-    "second": "Ecdat lme4 mlmRev psych pscl rpart KMsurv MatchIt heplots multgee",
-}
-_SURVIVAL = ("pbcseq", "colon", "rotterdam", "gbsg")
 
 
 class Trial(NamedTuple):
@@ -29,16 +22,6 @@ class Trial(NamedTuple):
     right: list[str]
 
 
-def _tables(packages: list[str]) -> Iterator[tuple[str, pd.DataFrame]]:
-    index = rdatasets.summary()
-    for package, item in zip(index["Package"], index["Item"], strict=True):
-        if package in packages and (package != "survival" or item in _SURVIVAL):
-            with contextlib.redirect_stdout(io.StringIO()):  # It lists tables that it lacks.
-                frame = rdatasets.data(package, item)
-            if frame is not None:
-                yield f"{package}/{item}", frame.drop(columns="rownames", errors="ignore")
-
-
 def _found(frame: pd.DataFrame, labels: pd.Series | None = None) -> str | None:
     # A constant changes no evidence, and leaves something to learn from in a table of names.
     subject = take_in(frame.assign(_constant=0.0), labels, finite=False).structure.subject
@@ -47,7 +30,7 @@ def _found(frame: pd.DataFrame, labels: pd.Series | None = None) -> str | None:
 
 def _trials(packages: list[str]) -> Iterator[Trial]:
     known = pd.read_csv(_LABELS, comment="#", index_col="table", keep_default_na=False)
-    for name, frame in _tables(packages):
+    for name, frame in r_tables(packages):
         subjects, outcome = known.loc[name] if name in known.index else ("", "")
         yield Trial(name, False, _found(frame), subjects.split())
         if outcome:
@@ -72,7 +55,7 @@ def _row(title: str, trials: list[Trial]) -> dict[str, object]:
 def run(setup: Setup) -> list[Section]:
     halves = {
         name: list(_trials(packages.split()[: setup.size(20, 1)]))
-        for name, packages in _HALVES.items()
+        for name, packages in HALVES.items()
     }
     every = [trial for trials in halves.values() for trial in trials]
     rows = [_row(f"{name} half", trials) for name, trials in halves.items()]
@@ -81,8 +64,8 @@ def run(setup: Setup) -> list[Section]:
     rows.append(_row("all", every))
     method = (
         "Tables from Vincent Arel-Bundock's Rdatasets, as the `rdatasets` package has them, by the "
-        f"authors of these R packages: {', '.join(_HALVES['first'].split())} (four tables), which "
-        f"are the first half; and {', '.join(_HALVES['second'].split())}. Each is run without "
+        f"authors of these R packages: {', '.join(HALVES['first'].split())} (four tables), which "
+        f"are the first half; and {', '.join(HALVES['second'].split())}. Each is run without "
         "labels, and again with its class outcome if it has a plain one. A finding is right if it "
         "names a documented subject or cluster; those verdicts are model-labelled, in "
         "`benchmarks/subjects.csv`. The rules were written on the first half. At first sight, 46 "
