@@ -6,7 +6,8 @@ from scipy.special import softmax
 from sklearn.linear_model import LogisticRegression
 
 import nanlearn
-from benchmarks.suites import coverage
+from benchmarks.studies import STUDIES
+from benchmarks.suites.coverage import measure
 from nanlearn import MultipleImputer
 from nanlearn.engines.linear.logistic import fit_logistic
 from nanlearn.errors import InputError
@@ -77,7 +78,7 @@ def test_any_outcome_informs_the_draws(method, form):
 def test_the_outcome_is_a_predictor_however_many_columns_are_stronger():
     holey = correlated(rows=30, columns=40)[1]
     imputer = quick(n_draws=1).fit(holey, np.random.default_rng(1).normal(size=30))
-    assert (imputer.inputs_.chosen[:40] == 40).any(axis=1).all()
+    assert all("the outcome" in column.predictors for column in imputer.diagnostics_.columns)
 
 
 def test_the_outcome_cannot_be_forgotten_or_mismatched():
@@ -125,9 +126,13 @@ def test_draws_vary_as_much_as_the_posterior(method):
     assert np.mean(draws, axis=(1, 2)).var() == pytest.approx(expected, rel=0.2)
 
 
-def test_pooled_intervals_cover_with_only_categorical_predictors():
-    row = coverage.simulate(coverage.categories, "pmm", 150, n_draws=5)
-    assert float(row["Coverage"].split("%")[0]) > 90 > float(row["Coverage with one fill"][:-1])
+@pytest.mark.filterwarnings("ignore::nanlearn.DataWarning")
+@pytest.mark.parametrize(("name", "runs"), [("categories", 100), ("block", 60), ("dropout", 30)])
+def test_pooled_intervals_cover(name, runs):
+    intervals = [STUDIES[name].by_nanlearn(run, 5) for run in range(runs)]
+    covered, _, unbiased = measure(STUDIES[name], intervals)
+    assert covered >= 0.88
+    assert unbiased
 
 
 def test_delta_shifts_draws_and_nothing_else():

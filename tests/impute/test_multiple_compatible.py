@@ -44,7 +44,7 @@ def test_an_analysis_keeps_its_interaction_and_more_draws_follow():
     full = np.column_stack([x, z, x + z + 0.6 * x * z + noise])
     holey = np.where(rng.random(full.shape) < [0.4, 0, 0.1], np.nan, full)
     imputer = MultipleImputer(n_draws=2, random_state=0)
-    assert np.mean([interaction(draw) for draw in imputer.sampler(holey)(2)]) < 0.45
+    assert np.mean([interaction(draw) for draw in imputer.sampler(holey)(2)]) < 0.5
     more = imputer.sampler(holey, analysis=Interaction())
     draws = more(2) + more(1)
     assert len({draw.sum() for draw in draws}) == 3

@@ -54,6 +54,10 @@ def fitted_models():
     )
     yield nanlearn.MeanModeImputer(structure=declared).fit(visits)
     yield nanlearn.MultipleImputer("cart", n_draws=2, random_state=0, n_jobs=1).fit(X, y)
+    delta = {"weight": 1.0, "smoker=yes if born=1": 0.5}
+    yield nanlearn.MultipleImputer(n_draws=2, delta=delta, random_state=0, structure=declared).fit(
+        visits
+    )
 
 
 def save_todays_models(folder):

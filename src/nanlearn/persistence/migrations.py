@@ -14,7 +14,8 @@ the last one's format has been released. `steps.py` has the kinds of line:
 A new field of `Provenance` or `Reading` needs only a default.
 """
 
-from nanlearn.persistence.steps import Add, Drop, Pieces, Step
+from nanlearn.persistence import draw_plans
+from nanlearn.persistence.steps import Add, Convert, Drop, Pieces, Step
 from nanlearn.persistence.stored import StoredModel
 
 _PROVENANCE_IN_FORMAT_1 = {
@@ -48,6 +49,13 @@ MIGRATIONS: dict[int, list[Step]] = {
         Add("attributes", "impute/auto", "effects_", []),
         Add("attributes", "impute/auto", "visits_", []),
         Add("attributes", "impute/auto", "lone_error_", lambda old: old["expected_error_"]),
+        Add("parameters", "impute/multiple", "predictors", None),
+        Add("attributes", "impute/multiple", "plan_", draw_plans.plan_of),
+        Add("attributes", "impute/multiple", "diagnostics_", None),
+        Convert("attributes", "impute/multiple", "shifts_", draw_plans.shifts_of),
+        *(Drop("attributes", "impute/multiple", name) for name in ("inputs_", "start_")),
+        *(Add("fields", "donor-pool", name, 0.0) for name in ("centre", "between")),
+        *(Add("fields", "donor-pool", name, 1.0) for name in ("scale", "noise")),
     ],
 }
 FORMAT_VERSION = max(MIGRATIONS)

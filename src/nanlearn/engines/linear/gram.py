@@ -79,15 +79,16 @@ class GramFilling(Filling):
         self.holes = [np.flatnonzero(column) for column in self.missing.T]
         self.gram = np.zeros((0, 0))  # Until it is needed, which for new rows is never.
 
-    def moments(self, column: int) -> Floats:
-        """Sums of products of the predictors and then the column, over rows that observe it.
+    def moments(self, column: int, predictors: Ints | None = None) -> Floats:
+        """Sums of products of its predictors, or these, and the column, over rows that observe it.
 
         Only the lower triangle is valid.
         """
         if not len(self.gram) and self.matrix.shape[1] <= _WIDEST_GRAM:
             self.gram = self.matrix.T @ self.matrix
         first, width = self.regressors.layout[column, :2].tolist()
-        columns = np.concatenate([self.regressors.of(column), np.arange(first, first + width)])
+        predictors = self.regressors.of(column) if predictors is None else predictors
+        columns = np.concatenate([predictors, np.arange(first, first + width)])
         if len(self.gram) and 2 * len(self.holes[column]) < len(self.matrix):
             moments = self.gram.take(columns, axis=0).take(columns, axis=1)
             rows, sign = self.holes[column], -1.0

@@ -1,9 +1,55 @@
-"""Weighted multinomial logistic regression, quick enough to refit in every step of a chain."""
+"""Weighted multinomial logistic regression, quick enough to refit in every step of a chain.
+
+It takes conjugate gradients, scaled by the curvature that equal rows would have, so that a fit from
+a near start needs a few passes over the rows.
+"""
 
 import numpy as np
-from scipy.optimize import minimize
 
+from nanlearn.runtime.compile import vector_kernel
 from nanlearn.table.arrays import Floats, Ints
+
+_MOST_STEPS = 60
+_TOLERANCE = 0.02**2  # The mean squared error of a coefficient, in about its standard errors.
+_LONGEST_MOVE = 8.0  # Of any log odds in a step: curvature says little of what lies further.
+
+
+@vector_kernel
+def advance(
+    logits: Floats, moves: Floats, length: float, classes: Ints, weights: Floats, chances: Floats
+) -> float:
+    """Add `length` times `moves` to the `logits`, and write each row's class `chances`.
+
+    Returns the loss's slope along `moves`.
+    """
+    slope = 0.0
+    for i in range(len(logits)):
+        top, total, mean = -np.inf, 0.0, 0.0
+        for k in range(logits.shape[1]):
+            logits[i, k] += length * moves[i, k]
+            top = max(top, logits[i, k])
+        for k in range(logits.shape[1]):
+            chances[i, k] = np.exp(max(logits[i, k] - top, -40.0))
+            total += chances[i, k]
+        for k in range(logits.shape[1]):
+            chances[i, k] /= total
+            mean += chances[i, k] * moves[i, k]
+        slope += weights[i] * (mean - moves[i, classes[i]])
+    return slope
+
+
+@vector_kernel
+def curvature(moves: Floats, chances: Floats, weights: Floats) -> tuple[float, float]:
+    """The loss's second derivative along `moves`, and the longest of them."""
+    total, longest = 0.0, 0.0
+    for i in range(len(moves)):
+        mean, square = 0.0, 0.0
+        for k in range(moves.shape[1]):
+            mean += chances[i, k] * moves[i, k]
+            square += chances[i, k] * moves[i, k] ** 2
+            longest = max(longest, abs(moves[i, k]))
+        total += weights[i] * (square - mean**2)
+    return total, longest
 
 
 def fit_logistic(
@@ -13,31 +59,36 @@ def fit_logistic(
 
     The first feature is the constant, which has no penalty.
     """
-    shares = np.bincount(classes, weights) / weights.sum()
-    slopes_only = np.arange(features.shape[1]) > 0
-    origin = np.outer(np.log(shares), ~slopes_only) if start is None else start
-    # L-BFGS works where the curvature at the start is about the identity, and so needs few steps.
-    variances, axes = np.linalg.eigh((features.T * weights) @ features)
-    unit = (np.outer(shares, np.abs(variances)) + ridge) ** -0.5
-    narrow, narrow_weights = features.astype(np.float32), weights.astype(np.float32)
-    own = classes * len(classes) + np.arange(len(classes))
-
-    def coefficients(point: Floats) -> Floats:
-        return origin + (point.reshape(unit.shape) * unit) @ axes.T
-
-    def objective(point: Floats) -> tuple[float, Floats]:
-        slopes = coefficients(point)
-        odds = slopes.astype(np.float32) @ narrow.T
-        odds -= odds.max(axis=0)
-        chosen = odds.take(own)
-        total = np.exp(np.maximum(odds, -40, out=odds), out=odds).sum(axis=0)
-        odds *= narrow_weights / total
-        odds.ravel()[own] -= narrow_weights
-        pull = ridge * slopes_only * slopes
-        loss = weights @ (np.log(total) - chosen) + np.vdot(pull, slopes) / 2
-        return loss, ((odds @ narrow + pull) @ axes * unit).ravel()
-
-    # In these units a gradient of 0.05 is about a twentieth of a standard error.
-    options = {"gtol": 0.05, "ftol": 0.0, "maxiter": 40}
-    point = np.zeros(unit.size)
-    return coefficients(minimize(objective, point, jac=True, method="L-BFGS-B", options=options).x)
+    shares, size = np.bincount(classes, weights) / weights.sum(), features.shape[1]
+    ridges = np.where(np.arange(size) > 0, ridge, 0.0)[:, None]
+    slopes = np.outer(np.arange(size) == 0, np.log(shares)) if start is None else start.T.copy()
+    weighted = features.T * weights
+    inverse = np.linalg.inv(weighted @ features + len(shares) * ridge * np.eye(size))
+    observed = weighted @ np.eye(len(shares)).take(classes, axis=0)
+    logits = features @ slopes
+    chances = np.empty_like(logits)
+    advance(logits, logits, 0.0, classes, weights, chances)
+    direction, last_gradient, last_error = np.zeros_like(slopes), np.zeros_like(slopes), np.inf
+    for _ in range(_MOST_STEPS):
+        gradient = weighted @ chances - observed + ridges * slopes
+        scaled = inverse @ gradient / shares
+        if (error := np.vdot(gradient, scaled)) < _TOLERANCE * slopes.size:
+            break
+        direction = max(0.0, (error - np.vdot(last_gradient, scaled)) / last_error) * direction
+        direction = direction - scaled if np.vdot(gradient, direction) < error / 2 else -scaled
+        moves, pull, fall = features @ direction, ridges * direction, -np.vdot(gradient, direction)
+        bend, longest = curvature(moves, chances, weights)
+        length = change = fall / max(
+            bend + np.vdot(pull, direction), fall * longest / _LONGEST_MOVE
+        )
+        # Newton's step, halved while it overshoots.
+        while (
+            advance(logits, moves, change, classes, weights, chances)
+            + np.vdot(pull, slopes + length * direction)
+            > fall / 2
+        ):
+            length /= 2
+            change = -length
+        slopes += length * direction
+        last_gradient, last_error = gradient, error
+    return np.ascontiguousarray(slopes.T)

@@ -92,6 +92,17 @@ def discriminate(moments: Floats, size: int, centre: Floats, weights: Floats) ->
             weights[t, 0] -= weights[t, a] * (moments[a, 0] + offsets[t, a] / 2)
 
 
+@kernel
+def gather(design: Floats, rows: Ints, columns: Ints) -> Floats:
+    """These columns of these rows, several times sooner than NumPy's indexing finds them."""
+    cells = np.empty((len(rows), len(columns)))
+    for i in range(len(rows)):
+        row = rows[i]
+        for a in range(len(columns)):
+            cells[i, a] = design[row, unsigned(columns[a])]
+    return cells
+
+
 @vector_kernel
 def scores(design: Floats, rows: Ints, weights: Floats) -> Floats:
     """Each row's weighted sum. Unlike with BLAS, equal rows get equal sums."""

@@ -1,38 +1,133 @@
-"""Redrawing a completed table's fills by an analysis model's likelihood."""
+"""Sweeps whose draws are compatible with an analysis, as `analysis.py` describes."""
+
+from collections.abc import Sequence
 
 import numpy as np
-from numpy.random import Generator
 
-from nanlearn.impute.multiple.analysis import Analysis
-from nanlearn.table.arrays import Floats, Mask
-from nanlearn.table.table import Table
+from nanlearn.impute.multiple.analysis import Analysis, DrawnModel
+from nanlearn.impute.multiple.draft import Draft
+from nanlearn.impute.multiple.methods.logistic import LogisticModel
+from nanlearn.impute.multiple.plan import Plan, Step
+from nanlearn.impute.multiple.planning import Planner
+from nanlearn.impute.multiple.shifts import Shift
+from nanlearn.impute.multiple.sweep import MODELS, learn, redraw, tilt
+from nanlearn.runtime.threads import blocks
+from nanlearn.table.arrays import Floats, Ints
 
-_SWEEPS, _CANDIDATES = 10, 20
+# A hole's present value is one of its candidates, which makes any number of them exact. More
+# only move the chain faster.
+_CANDIDATES = 12
+_BLOCK_CELLS = 1 << 22
 
 
-def make_compatible(table: Table, missing: Mask, analysis: Analysis, rng: Generator) -> Floats:
-    """Propose a linear prediction plus a residual, and choose among proposals by likelihood."""
-    values, names, model = table.values, table.schema.names, None
-    outcomes = np.array([names.index(name) for name in analysis.outcomes])
-    for _ in range(_SWEEPS):
-        model = analysis.drawn(table, rng, model)
-        for column in map(names.index, analysis.covariates):
-            rows, seen = np.flatnonzero(missing[:, column]), values[~missing[:, column], column]
-            others = np.column_stack(
-                [np.ones(len(values)), np.delete(values, [column, *outcomes], 1)]
-            )
-            fitted = others @ np.linalg.lstsq(others, values[:, column])[0]
-            noise = rng.choice(values[:, column] - fitted, (len(rows), _CANDIDATES))
-            seen = np.unique(seen)
-            offers = seen[np.searchsorted((seen[1:] + seen[:-1]) / 2, fitted[rows, None] + noise)]
-            offers[:, 0] = values[rows, column]
-            cells = values[rows].repeat(_CANDIDATES, axis=0)
-            cells[:, column] = offers.ravel()
-            merit = model.log_likelihood(cells, rows.repeat(_CANDIDATES)).reshape(offers.shape)
-            chosen = (merit + rng.gumbel(size=merit.shape)).argmax(axis=1)
-            values[rows, column] = offers[np.arange(len(rows)), chosen]
-        if len(rows := np.flatnonzero(missing[:, outcomes].any(axis=1))):
-            at = np.ix_(rows, outcomes)
-            drawn = model.draw_outcomes(values[rows], rows, rng)
-            values[at] = np.where(missing[at], drawn, values[at])
-    return values
+class CompatibleSweep:
+    """Replaces the steps of the covariates, and of what they are computed from.
+
+    A gate, a one-hot set and a subject's constant keep their ordinary steps, since a change to one
+    of those is a change to other cells or rows. So do outcomes that are repeated within subjects.
+    """
+
+    def __init__(self, planner: Planner, plan: Plan, analysis: Analysis) -> None:
+        task, ties = planner.task, planner.ties
+        self.task, self.analysis = task, analysis
+        self.outcomes = {
+            ties.place[name]: k for k, name in enumerate(analysis.outcomes) if name in ties.place
+        }
+        covariates = {ties.place[name] for name in analysis.covariates if name in ties.place}
+        read = covariates | {j for j in ties.upstream(covariates) if self._feeds(j, covariates)}
+        tied = set(self.outcomes) | (ties.upstream(self.outcomes.keys() & ties.derived) - read)
+        tied.update(*(ties.downstream.get(column, []) for column in self.outcomes))
+        self.proposals = {
+            step.column: self._proposal(planner, step, frozenset(tied))
+            for step in plan.steps
+            if step.column in read and self._stands_alone(planner, step)
+        }
+        self.predicted = {
+            step.column
+            for step in plan.steps
+            if step.column in self.outcomes
+            and step.unit == "row"
+            and self._stands_alone(planner, step)
+        }
+
+    def _feeds(self, column: int, covariates: set[int]) -> bool:
+        ties = self.task.ties
+        return bool(covariates & ties.derived.keys() & set(ties.downstream[column]))
+
+    @staticmethod
+    def _stands_alone(planner: Planner, step: Step) -> bool:
+        alone = len(step.columns) == 1 and step.unit != "subject"
+        return alone and not planner.opens_follow_ups(step.column)
+
+    def _proposal(self, planner: Planner, step: Step, tied: frozenset[int]) -> Step:
+        task, column = self.task, step.column
+        n_values = len(np.unique(task.table.values[task.observed[column], column]))
+        few = n_values == 2 or task.table.schema.categorical[column]
+        return planner.step(
+            column, tied, method="logistic" if few and step.method == "pmm" else None
+        )
+
+    def run(
+        self,
+        draft: Draft,
+        served: list[Ints],
+        previous: DrawnModel | None,
+        shifts: Sequence[Shift],
+    ) -> DrawnModel:
+        """One sweep, given each step's rows. Returns the analysis as it was drawn."""
+        task = self.task
+        completed = task.source.with_values(task.widened(draft.values))
+        model, done = self.analysis.drawn(completed, draft.rng, previous), set()
+        for step, rows in zip(draft.plan.steps, served, strict=True):
+            column = step.column
+            if not len(rows) or column in done:
+                continue
+            if column in self.proposals:
+                self._choose(draft, self.proposals[column], model, shifts)
+            elif column in self.predicted and all(s.column != task.varying[column] for s in shifts):
+                self._predict(draft, step, model)
+            else:
+                redraw(learn(draft, step), rows, shifts)
+                continue
+            done.add(column)
+        return model
+
+    def _holes(self, draft: Draft, step: Step) -> Ints:
+        return draft.free(step, np.flatnonzero(self.task.wanting[:, step.column]))
+
+    def _predict(self, draft: Draft, step: Step, model: DrawnModel) -> None:
+        if len(rows := self._holes(draft, step)):
+            drawn = model.draw_outcomes(self.task.widened(draft.values[rows]), rows, draft.rng)
+            draft.write(step.column, rows, drawn[:, self.outcomes[step.column]].astype(np.float64))
+
+    def _choose(self, draft: Draft, step: Step, model: DrawnModel, shifts: Sequence[Shift]) -> None:
+        if not len(rows := self._holes(draft, step)):
+            return
+        # Observed rows alone would not do: the outcome may be what decided which are observed.
+        everyone = draft.free(step, np.arange(len(draft.values)))
+        proposer = MODELS[step.method].learn(draft, step, everyone)
+        if isinstance(proposer, LogisticModel):
+            offers = np.tile(proposer.options, (len(rows), 1))
+            merits = self._merits(draft, step, model, rows, offers)
+            cells = proposer.draw(rows, merits + tilt(proposer, rows, shifts))
+        else:
+            offers = proposer.offer(rows, _CANDIDATES)
+            offers[:, 0] = draft.values[rows, step.column]
+            merits = self._merits(draft, step, model, rows, offers)
+            chosen = (merits + draft.rng.gumbel(size=merits.shape)).argmax(axis=1)
+            cells = offers[np.arange(len(rows)), chosen]
+        draft.write(step.column, rows, cells)
+
+    def _merits(
+        self, draft: Draft, step: Step, model: DrawnModel, rows: Ints, offers: Floats
+    ) -> Floats:
+        """The log-likelihood of each row's outcome, with each of its offers."""
+        task, merits, count = self.task, np.empty(offers.shape), offers.shape[1]
+        followers = task.ties.downstream.get(step.column, [])
+        for part in blocks(len(rows), max(1, _BLOCK_CELLS // (count * draft.values.shape[1]))):
+            repeated = rows[part].repeat(count)
+            cells = draft.values[repeated]
+            cells[:, step.column] = offers[part].ravel()
+            task.ties.follow(followers, cells, task.missing[repeated])
+            merits[part] = model.log_likelihood(task.widened(cells), repeated).reshape(-1, count)
+        return np.nan_to_num(merits, nan=-np.inf)

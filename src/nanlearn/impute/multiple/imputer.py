@@ -2,47 +2,47 @@
 
 import itertools
 import zlib
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
 
 from nanlearn.engines.chain import Chain
-from nanlearn.engines.linear.gram import Regressors, start_matrix
-from nanlearn.engines.trees.bins import HistogramBins
-from nanlearn.engines.trees.histogram import HistogramForest
-from nanlearn.errors import InputError, column_named, require
+from nanlearn.errors import InputError, require, warn
 from nanlearn.impute.base import Imputer
 from nanlearn.impute.base.width import refuse_wide
 from nanlearn.impute.multiple.analysis import Analysis
-from nanlearn.impute.multiple.column_draws import (
-    DonorFilling,
-    DonorPool,
-    LeafFilling,
-    MatchingFilling,
+from nanlearn.impute.multiple.chains import CHECKPOINTS, Chains, threads_for
+from nanlearn.impute.multiple.choices import (
+    METHOD,
+    PREDICTORS,
+    Choices,
+    Column,
+    MethodSetting,
+    PredictorSetting,
 )
-from nanlearn.impute.multiple.compatible import make_compatible
+from nanlearn.impute.multiple.compatible import CompatibleSweep
+from nanlearn.impute.multiple.diagnostics import Diagnostics, diagnose
+from nanlearn.impute.multiple.draft import Draft
+from nanlearn.impute.multiple.methods.base import DonorPool
 from nanlearn.impute.multiple.outcome import joined, learn_outcome, open_outcome
+from nanlearn.impute.multiple.plan import Plan
+from nanlearn.impute.multiple.planning import Planner
+from nanlearn.impute.multiple.shifts import DELTA, Shift, add_shifts, read_shifts
+from nanlearn.impute.multiple.sweep import MODELS, replay
+from nanlearn.impute.multiple.task import Task
 from nanlearn.runtime.pools import one_blas_thread
 from nanlearn.runtime.threads import thread_map
 from nanlearn.structure.intake import StructureSetting
-from nanlearn.structure.obeying.obedience import obey
 from nanlearn.table.arrays import Floats, Ints
-from nanlearn.table.design import Design
 from nanlearn.table.encode import Encoded, Encoder
-from nanlearn.table.part import require_array
 from nanlearn.table.rows import Rows
-from nanlearn.table.settings import NONE, Rule, draw_seed, number, one_of, whole
+from nanlearn.table.settings import NONE, draw_seed, one_of, whole
 from nanlearn.table.table import Table
 from nanlearn.table.target import Target
 from nanlearn.table.vectors import require_aligned
 
 _MOST_COLUMNS = 500
-_THREAD_ROWS = 2_000  # Shorter tables spend their time in Python, where threads only contend.
-_SHIFTS = Rule(
-    lambda v: isinstance(v, dict) and all(map(number(-1e300, 1e300).accepts, v.values())),
-    "a dict of columns and the numbers to add to their draws",
-)
 
 
 def _fingerprint(values: Floats) -> int:
@@ -53,26 +53,33 @@ class MultipleImputer(Imputer):
     """Draw several plausible completions of a table, for inference by Rubin's rules.
 
     Analyse each table of `fit_draws`, and combine the estimates with `nanlearn.pool`. Each draw
-    comes from its own chain of equations (van Buuren, 2018). Give the analysis's outcome as `y`,
-    or leave it in `X`: without it, estimates are biased towards no effect. Draws that used it
-    must not be used to score a classifier. It takes at most 500 columns, and keeps observed
+    comes from its own chain of equations (van Buuren, 2018), which keeps the table's rules, gives
+    each subject a random intercept, and draws related columns jointly. Give the analysis's outcome
+    as `y`, or leave it in `X`: without it, estimates are biased towards no effect. Draws that used
+    it must not be used to score a classifier. It takes at most 500 columns, and keeps observed
     values as donors.
 
     Parameters
     ----------
-    method : "pmm" or "cart", default="pmm"
-        "pmm" copies a donor of similar linear prediction, and draws a category of over two
-        levels from a logistic model. "cart" copies a donor from the row's leaf of a tree.
+    method : "pmm", "cart", "norm", "logistic" or dict, default="pmm"
+        "pmm" copies a donor of similar linear prediction, and draws an unordered category of over
+        two levels from a logistic model. "cart" copies a donor from the row's leaf of a tree.
+        "norm" adds normal noise to a linear prediction, and "logistic" suits any few values. A dict
+        gives some columns a method, and the rest keep "pmm".
+    predictors : dict, optional
+        For some columns, the list of those that may predict it. `y` always does.
     n_draws : int, default=20
         How many completed tables.
-    n_sweeps : int, default=10
-        Passes over the columns in each chain.
+    n_sweeps : int or "auto", default="auto"
+        Passes over the columns in each chain. "auto" takes 10, and then up to 60 until the chains
+        agree. It warns if they never do.
     n_donors : int, default=5
         How many of the nearest donors to draw from, or the fewest in a leaf.
     delta : dict, optional
-        A shift to add to the draws of each numeric column, by name or position, to test how a
-        conclusion depends on values being missing at random. Shifted draws are not clipped. In
-        an integer column they are rounded at random, which keeps their mean.
+        Shifts, to test how a conclusion depends on values being missing at random. `{"pain": 2}`
+        adds to a column's draws, `{"smoker=yes": 0.7}` to a level's log odds, and
+        `{"pain if arm=active": 2}` in some rows only. Shifted draws are not clipped. In an integer
+        column they are rounded at random, which keeps their mean.
     categorical : list of names or positions, optional
         Columns of numbers that are category codes.
     structure : "auto", Structure or None, default "auto"
@@ -88,28 +95,42 @@ class MultipleImputer(Imputer):
     chains_ : list of Chain
         The last sweep of each chain, which new rows iterate.
     trace_ : ndarray of shape (n_draws, sweeps, columns)
-        The mean fill after each sweep, before `delta`; NaN where nothing is drawn. Chains that
-        have mixed show no trend.
+        The mean fill after each sweep, before `delta`; NaN where nothing is drawn.
+    diagnostics_ : Diagnostics
+        Each drawn column's method, predictors, traces and R-hat, and what could not be estimated.
+        `to_dict()` gives them as plain data.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from nanlearn import MultipleImputer
+    >>> X = np.array([[1.0, 2.1], [2.0, np.nan], [3.0, 6.2], [4.0, 7.9]])
+    >>> len(MultipleImputer(n_draws=5, random_state=0).fit_draws(X))
+    5
     """
 
     uses_labels = True
     _draws = True
     _rules = {
-        "method": one_of("pmm", "cart"),
+        "method": METHOD,
+        "predictors": PREDICTORS | NONE,
         "n_draws": whole(1),
-        "n_sweeps": whole(1),
+        "n_sweeps": whole(1) | one_of("auto"),
         "n_donors": whole(1),
-        "delta": _SHIFTS | NONE,
+        "delta": DELTA | NONE,
     }
+    plan_: Plan
+    diagnostics_: Diagnostics | None
 
     def __init__(
         self,
-        method: str = "pmm",
+        method: MethodSetting = "pmm",
         *,
+        predictors: PredictorSetting = None,
         n_draws: int = 20,
-        n_sweeps: int = 10,
+        n_sweeps: int | str = "auto",
         n_donors: int = 5,
-        delta: dict[Any, float] | None = None,
+        delta: Mapping[Column, float] | None = None,
         categorical: Any = None,
         structure: StructureSetting = "auto",
         not_applicable: str = "fill",
@@ -117,6 +138,7 @@ class MultipleImputer(Imputer):
         n_jobs: int | None = None,
     ) -> None:
         self.method = method
+        self.predictors = predictors
         self.n_draws = n_draws
         self.n_sweeps = n_sweeps
         self.n_donors = n_donors
@@ -142,212 +164,159 @@ class MultipleImputer(Imputer):
 
         They are encoded by `schema_`, and compatible with the `analysis`, whose columns are in `X`.
         """
-        encoded = self._settled(self._start(X, y, groups))
-        self._run_chains(encoded, y, 0)
-        values, numbers = encoded.table.values, itertools.count()
-        table, width = self._modelled(values, y).with_rows(encoded.table.rows), len(self.varying_)
+        take = self._run_chains(self._settled(self._start(X, y, groups)), y, analysis)
 
-        def draw(k: int) -> Floats:
-            filling = self._filling(table, [self.seed_, k])
-            Chain.learn(filling, self.n_sweeps, None, np.flatnonzero(table.summary.varies))
-            if analysis is not None:
-                whole = encoded.table.with_values(self._complete(values, filling.values[:, :width]))
-                drawn = make_compatible(whole, np.isnan(values), analysis, filling.rng)
-            else:
-                fills = filling.values[:, :width][filling.missing[:, :width]]
-                drawn = self._completed(values, k, fills)
-            drawn = self._obeyed_draw(values, table, k, drawn)
-            self._stand_in(drawn)
-            return drawn
+        def more(count: int) -> list[Floats]:
+            draws = take(count)
+            for draw in draws:
+                self._stand_in(draw)
+            return draws
 
-        return lambda count: [draw(next(numbers)) for _ in range(count)]
-
-    def _fit_draws(self, encoded: Encoded, y: Any, count: int) -> list[Any]:
-        settled = self._settled(encoded)
-        draws = self._run_chains(settled, y, count)
-        values, rows = settled.table.values, settled.table.rows
-        table = self._modelled(values, y).with_rows(rows)
-        completed = (self._completed(values, k, drawn) for k, drawn in enumerate(draws))
-        obeyed = (self._obeyed_draw(values, table, *draw) for draw in enumerate(completed))
-        return [self._output(encoded, draw) for draw in obeyed]
+        return more
 
     def draws(self, X: Any, y: Any = None, *, groups: Any = None) -> list[Any]:
         """`n_draws` completed copies of new rows. Give their outcome if `fit` had one."""
         require_aligned(X, y=y)
         encoded = self.encode_subjects(X, groups)
-        values = self.settle(encoded.table.values, encoded.table.rows)
+        table = self._settled(encoded).table
         if y is not None and self.outcome_ is None:
             raise InputError("This imputer was fitted without y. Pass y to fit too, or to neither.")
-        training = np.isnan(values).any() and self.fingerprint_ == _fingerprint(values)
+        training = np.isnan(table.values).any() and self.fingerprint_ == _fingerprint(table.values)
         if training and y is None and self.outcome_ is not None:
             raise InputError(
                 "These are the training rows, and draws that ignore their outcome would bias "
                 "estimates. Call draws(X, y), or fit_draws(X, y)."
             )
-        table = self._modelled(values, y).with_rows(encoded.table.rows)
+        draws = self._replay(self._task(table, y), len(self.trace_))
+        return [self._output(encoded, draw) for draw in draws]
 
-        def draw(k: int) -> Floats:
-            return self._obeyed_draw(values, table, k, self._replay(values, table, k))
+    @property
+    def _borrows(self) -> bool:
+        return self.plan_.has_subjects
 
-        return [self._output(encoded, drawn) for drawn in self._each_draw(draw, len(table))]
-
-    def _obeyed(self, values: Floats, rows: Rows, filled: Floats) -> Floats:
-        return self._obeyed_draw(values, self._modelled(values, None).with_rows(rows), 0, filled)
-
-    def _obeyed_draw(self, values: Floats, table: Table, k: int, drawn: Floats) -> Floats:
-        """Draw `k` of `values`, changed to keep the rules. `table` is what the chains model."""
-        if self.rulebook_ is None:
-            return drawn
-
-        def redraw(cells: Floats, at: Ints) -> Floats:
-            part = table.take(at)
-            part.values[:, : len(self.varying_)] = cells[:, self.varying_]
-            return self._replay(cells, part, k)
-
-        rng = np.random.default_rng([self.seed_, k, _fingerprint(values), 2])
-        return obey(self.rulebook_, values, table.rows, drawn, redraw, rng)
-
-    def _fill_each_row(self, values: Floats) -> Floats:
+    def _fill_by_rules(self, values: Floats, rows: Rows) -> Floats:
         """One draw for encoded rows, from the first chain."""
-        return self._replay(values, self._modelled(values, None), 0)
+        table = Table(self.settle(values, rows), self.schema_, rows)
+        return self._replay(self._task(table, None), 1)[0]
+
+    def _fit_draws(self, encoded: Encoded, y: Any, count: int) -> list[Any]:
+        take = self._run_chains(self._settled(encoded), y)
+        return [self._output(encoded, *take(1)) for _ in range(count)]
 
     def _fit_transform(self, X: Any, y: Any, groups: Any) -> Any:
         return self._fit_draws(self._start(X, y, groups), y, 1)[0]
 
     def _learn(self, encoded: Encoded, y: Any) -> None:
-        self._run_chains(encoded, y, 0)
+        self._run_chains(encoded, y)
 
     def _fit(self, table: Table, target: Target | None) -> None:
         """The base has found the columns that vary, and `_run_chains` does the rest."""
 
-    def _run_chains(self, encoded: Encoded, y: Any, kept: int) -> list[Floats]:
-        """Fit, and return the first `kept` chains' fills of the varying columns' holes."""
-        values = encoded.table.values
-        self.shifts_, self.seed_ = self._shifts(), draw_seed(self.random_state)
+    def _run_chains(
+        self, encoded: Encoded, y: Any, analysis: Analysis | None = None
+    ) -> Callable[[int], list[Floats]]:
+        """Fit, and return a function that gives the next draws, running more chains if it must."""
+        table = encoded.table
+        self.shifts_ = read_shifts(self.delta, table, self.rulebook_)
+        self.seed_, self.fingerprint_ = draw_seed(self.random_state), _fingerprint(table.values)
         super()._learn(encoded, None)
-        width = len(self.varying_)
-        refuse_wide(self, width, _MOST_COLUMNS)
-        self.outcome_ = None if y is None else learn_outcome(open_outcome(y, len(values)))
-        self.fingerprint_ = _fingerprint(values)
-        table = self._modelled(values, y).with_rows(encoded.table.rows)
-        summary = table.summary
-        columns = np.flatnonzero(summary.varies)
-        self.start_ = summary.typical
-        self.trace_ = np.full((self.n_draws, self.n_sweeps, values.shape[1]), np.nan)
-        if not width:
-            self.chains_: list[Chain] = []
-            return [np.empty(0)] * kept
-        self.inputs_ = (
-            HistogramBins.learn(table) if self.method == "cart" else _regressors(table, width)
-        )
-        # With one incomplete column, no fill feeds another, and one sweep is exact.
-        sweeps = self.n_sweeps if (summary.count[columns] < len(table)).sum() > 1 else 1
-        self.trace_ = self.trace_[:, :sweeps].copy()
+        refuse_wide(self, len(self.varying_), _MOST_COLUMNS)
+        self.outcome_ = None if y is None else learn_outcome(open_outcome(y, len(table)))
+        task = self._task(table, y)
+        planner = self._planner(task, analysis)
+        self.plan_ = planner.plan()
+        compatible = None if analysis is None else CompatibleSweep(planner, self.plan_, analysis)
+        settings = self._odds, self.n_donors, self.seed_, self.n_jobs
+        chains, taken = Chains(task, self.plan_, compatible, *settings), itertools.count()
+        self.chains_: list[Chain] = []
 
-        def run(k: int) -> tuple[Chain, Floats]:
-            filling, rows = self._filling(table, [self.seed_, k]), iter(self.trace_[k])
+        def add(count: int, checkpoints: tuple[int, ...]) -> Diagnostics:
+            self.chains_ += chains.add(count, checkpoints)
+            self.trace_ = np.full((len(chains.runs), chains.sweeps, len(table.schema)), np.nan)
+            self.trace_[..., self.varying_] = chains.traces[0, ..., : len(self.varying_)]
+            self.diagnostics_ = diagnose(chains, planner, self.shifts_)
+            return self.diagnostics_
 
-            def trace(changes: Any) -> bool:
-                means = next(rows)
-                for column in changes.keys() & range(width):
-                    means[self.varying_[column]] = changes[column][1].mean()
-                return False
+        def take(count: int) -> list[Floats]:
+            numbers = list(itertools.islice(taken, count))
+            if numbers and numbers[-1] >= len(chains.runs):
+                add(numbers[-1] + 1 - len(chains.runs), (chains.sweeps,))
+            return [self._finished(task, k, chains.values(chains.runs[k])) for k in numbers]
 
-            filling.last_sweep = sweeps - 1
-            chain = Chain.learn(filling, sweeps, trace, columns)
-            fills = filling.values[:, :width][filling.missing[:, :width]]
-            return Chain(chain.order, chain.sweeps[-1:]), fills if k < kept else np.empty(0)
+        automatic = self.n_sweeps == "auto"
+        checked = add(self.n_draws, CHECKPOINTS if automatic else (int(self.n_sweeps),))
+        if automatic and checked.unsettled:
+            warn(checked.warning)
+        return take
 
-        results = self._each_draw(run, len(table))
-        self.chains_ = [chain for chain, _ in results]
-        return [fills for _, fills in results[:kept]]
+    @property
+    def _odds(self) -> list[Shift]:
+        return [shift for shift in self.shifts_ if shift.level is not None]
+
+    def _planner(self, task: Task, analysis: Analysis | None) -> Planner:
+        varying, place = self.varying_.tolist(), task.ties.place
+        choices = Choices.read(self.method, self.predictors, self.schema_, varying)
+        for shift in self._odds:  # Only this method has odds to shift.
+            if shift.column in varying:
+                choices.methods[varying.index(shift.column)] = "logistic"
+        analysed = () if analysis is None else (*analysis.outcomes, *analysis.covariates)
+        time = self.structure_.time if self.structure_ else None
+        essential = {place[name] for name in analysed if name in place}
+        return Planner(task, choices, essential, None if time is None else place.get(time))
+
+    def _task(self, source: Table, y: Any) -> Task:
+        """The varying columns, and then the outcomes, which are holes where `y` is None."""
+        table = source.select(self.varying_)
+        if self.outcome_ is not None and y is None:
+            schema = self.outcome_.schema
+            table = joined(table, Table(np.full((len(table), len(schema)), np.nan), schema))
+        elif self.outcome_ is not None:
+            table = joined(table, self.outcome_.encode(open_outcome(y, len(table)), "y").table)
+        return Task(source, self.varying_, table, self.rulebook_)
 
     @one_blas_thread()
-    def _each_draw(self, work: Callable[[int], Any], rows: int) -> list[Any]:
-        return thread_map(work, range(len(self.trace_)), self.n_jobs if rows >= _THREAD_ROWS else 1)
+    def _replay(self, task: Task, count: int) -> list[Floats]:
+        """The first chains' draws for new rows."""
+        if not task.missing[:, : len(self.varying_)].any():
+            return [self._finished(task, k, task.table.values) for k in range(count)]
+        needed = max(self.trace_.shape[1], CHECKPOINTS[0])
+        sweeps = needed if self.n_sweeps == "auto" else int(self.n_sweeps)
+        linked = self.plan_.has_subjects or task.missing.sum(axis=1).max() > 1
 
-    def _shifts(self) -> Floats:
-        schema, shifts = self.schema_, np.zeros(len(self.schema_))
-        for key, shift in (self.delta or {}).items():
-            if str(key) not in schema.names and whole(0, len(schema) - 1).accepts(key):
-                column = int(key)
-            else:
-                column = schema.names.index(column_named(key, schema.names, "delta"))
-            if schema.categorical[column]:
-                raise InputError(f"delta shifts numbers, but column {key!r} is a category.")
-            shifts[column] = shift
-        return shifts
+        def draw(k: int) -> Floats:
+            # The pattern of holes joins the seed, so that other batches get other random numbers.
+            rng = np.random.default_rng([self.seed_, k, _fingerprint(task.source.values)])
+            draft = Draft(task, self.plan_, self.n_donors, rng)
+            replay(draft, self.chains_[k].sweeps[0], sweeps if linked else 1, self._odds)
+            return self._finished(task, k, draft.values)
 
-    def _modelled(self, values: Floats, y: Any) -> Table:
-        """The varying columns, and then the outcomes, which are holes where `y` is None."""
-        table = Table(values, self.schema_).select(self.varying_)
-        if self.outcome_ is None:
-            return table
-        if y is None:
-            schema = self.outcome_.schema
-            return joined(table, Table(np.full((len(values), len(schema)), np.nan), schema))
-        return joined(table, self.outcome_.encode(open_outcome(y, len(values)), "y").table)
+        return thread_map(draw, range(count), threads_for(task, self.n_jobs))
 
-    def _filling(self, table: Table, seed: list[int]) -> DonorFilling:
-        if isinstance(self.inputs_, HistogramBins):
-            return LeafFilling(table, self.start_, self.inputs_, self.n_donors, seed)
-        return MatchingFilling(table, self.start_, self.inputs_, self.n_donors, seed)
-
-    def _replay(self, values: Floats, table: Table, k: int) -> Floats:
-        width = len(self.varying_)
-        holes = np.isnan(table.values[:, :width])
-        if not holes.any():
-            return self._completed(values, k, np.empty(0))
-        # The pattern of holes joins the seed, so that other batches get other random numbers.
-        filling = self._filling(table, [self.seed_, k, _fingerprint(values)])
-        sweeps = self.n_sweeps if filling.missing.sum(axis=1).max() > 1 else 1
-        for _ in range(sweeps):
-            self.chains_[k % len(self.chains_)].replay(filling)
-        return self._completed(values, k, filling.values[:, :width][holes])
-
-    def _completed(self, values: Floats, k: int, drawn: Floats) -> Floats:
-        """Draw `k`, given what goes in the varying columns' holes, row by row."""
-        fills = values.take(self.varying_, axis=1)
-        fills[np.isnan(fills)] = drawn
-        filled, rng = self._complete(values, fills), np.random.default_rng([self.seed_, k, 1, 1])
-        for column in np.flatnonzero(self.shifts_):
-            rows = np.flatnonzero(np.isnan(values[:, column]))
-            shift = self.shifts_[column]
-            if self._whole[column]:
-                shift = np.floor(shift + rng.random(len(rows)))
-            filled[rows, column] += shift
-        return filled
+    def _finished(self, task: Task, k: int, drawn: Floats) -> Floats:
+        """Chain `k`'s table as a valid and shifted draw, with NaN where a cell does not apply."""
+        values = task.source.values
+        filled = self._complete(values, drawn[:, : len(self.varying_)])
+        rng = np.random.default_rng([self.seed_, k, 1, 1])
+        add_shifts(self.shifts_, filled, np.isnan(values), self._whole, rng)
+        return task.obeyed(filled, rng)
 
     def _check_method(self, n_levels: Ints) -> None:
         require(self.outcome_ is None or isinstance(self.outcome_, Encoder), "outcome")
-        levels = self._modelled(np.empty((0, len(self.schema_))), None).schema.n_levels
-        require_array(self.start_, "starting values", np.float64, len(levels))
-        require_array(self.shifts_, "shifts", np.float64, len(self.schema_))
-        inputs = self.inputs_
-        if isinstance(inputs, HistogramBins):
-            require(len(inputs.edges) == len(levels), "bins")
-        else:
-            require(isinstance(inputs, Regressors), "predictors")
-            inputs.design.require_fit(levels)
+        if self.outcome_ is not None:
+            n_levels = np.append(n_levels, self.outcome_.schema.n_levels)
+        self.plan_.require_fit(n_levels)
+        require(len(self.chains_) == len(self.trace_), "chains")
         for chain in self.chains_:
-            require(isinstance(chain, Chain) and (chain.order < len(levels)).all(), "chain")
-            for column, donors in chain.models():
-                require(isinstance(donors, DonorPool), "donors")
-                if isinstance(inputs, HistogramBins):
-                    require(isinstance(donors.model, HistogramForest), "tree")
-                    donors.model.require_fit(len(levels), levels[column])
-                else:
-                    require_array(donors.model, "slopes", np.float64, None, len(inputs.of(column)))
-                    require(len(donors.model), "slopes")
+            require(isinstance(chain, Chain) and len(chain.sweeps) == 1, "chain")
+            require(len(chain.order) == len(self.plan_.steps), "chain")
+            for step, pool in zip(self.plan_.steps, chain.sweeps[0], strict=True):
+                require(isinstance(pool, DonorPool), "donors")
+                MODELS[step.method].require_fit(pool, step, self.plan_, n_levels)
 
-
-def _regressors(table: Table, width: int) -> Regressors:
-    """As many predictors as the rows can bear, and always the outcomes, which follow `width`."""
-    design = Design.learn(table)
-    most = min(max(len(table) // 3, 10), 256)
-    chosen = Regressors.learn(design, start_matrix(design, table.values), most).chosen
-    outcomes = np.arange(design.starts[width], len(design))[: chosen.shape[1] // 2]
-    for row in chosen[:width]:
-        if not np.isin(outcomes, row).all():
-            row[:] = np.concatenate([outcomes, row[~np.isin(row, outcomes)]])[: len(row)]
-    return Regressors(design, chosen)
+    def check_state(self) -> None:
+        require(isinstance(self.plan_, Plan), "plan")
+        require(isinstance(self.diagnostics_, Diagnostics | None), "diagnostics")
+        super().check_state()
+        for shift in self.shifts_:
+            require(isinstance(shift, Shift), "shift")
+            require({shift.column, shift.arm or 0} <= {*range(len(self.schema_))}, "shift")

@@ -1,0 +1,155 @@
+"""Running the chains of a table side by side, until they agree."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import partial
+
+import numpy as np
+from numpy.random import Generator
+
+from nanlearn.engines.chain import Chain
+from nanlearn.impute.multiple.analysis import DrawnModel
+from nanlearn.impute.multiple.compatible import CompatibleSweep
+from nanlearn.impute.multiple.convergence import agreement
+from nanlearn.impute.multiple.draft import Draft
+from nanlearn.impute.multiple.methods.base import DonorPool
+from nanlearn.impute.multiple.plan import Plan, Step
+from nanlearn.impute.multiple.shifts import Shift
+from nanlearn.impute.multiple.sweep import learn, redraw
+from nanlearn.impute.multiple.task import Task
+from nanlearn.runtime.pools import one_blas_thread
+from nanlearn.runtime.threads import thread_map
+from nanlearn.table.arrays import Floats
+
+CHECKPOINTS = (10, 15, 20, 30, 40, 60)
+"""The sweeps after which chains are compared, if the user names no number."""
+_WARM_UP = 3  # Ordinary sweeps, which start a compatible chain near its goal.
+_THREAD_ROWS = 2_000  # Shorter tables spend their time in Python, where threads only contend.
+
+
+@dataclass
+class Run:
+    """One chain between rounds. It keeps only its fills, so that all chains fit in memory."""
+
+    rng: Generator
+    fills: Floats | None = None
+    memory: dict[Step, Floats] = field(default_factory=dict)
+    pools: dict[Step, DonorPool] = field(default_factory=dict)
+    analysis: DrawnModel | None = None
+    trace: list[Floats] = field(default_factory=list)
+
+
+def threads_for(task: Task, n_jobs: int | None) -> int | None:
+    """The threads over which this table's chains are worth spreading."""
+    return n_jobs if len(task.table) >= _THREAD_ROWS else 1
+
+
+@dataclass
+class Chains:
+    """Every chain so far. The first ones settle how many `sweeps` all take."""
+
+    task: Task
+    plan: Plan
+    compatible: CompatibleSweep | None
+    odds: Sequence[Shift]
+    n_donors: int
+    seed: int
+    n_jobs: int | None
+    sweeps: int = 0
+    runs: list[Run] = field(default_factory=list)
+
+    def __post_init__(self) -> None:
+        self._served = [step.serves(self.task.wanting) for step in self.plan.steps]
+        holes = enumerate(map(np.flatnonzero, self.task.wanting.T))
+        self._traced = {column: rows for column, rows in holes if len(rows)}
+
+    @property
+    def is_exact(self) -> bool:
+        """Whether no fill feeds another, so that one sweep is as good as many."""
+        drawn = {
+            step.columns
+            for step, rows in zip(self.plan.steps, self._served, strict=True)
+            if len(rows)
+        }
+        linked = self.plan.has_subjects or self.compatible is not None
+        return len(drawn) <= (0 if linked else 1)
+
+    @property
+    def traces(self) -> Floats:
+        """The mean and the standard deviation of the fills, by chain, sweep and column."""
+        return np.moveaxis(np.array([run.trace for run in self.runs]), 2, 0)
+
+    @one_blas_thread()
+    def add(self, count: int, checkpoints: Sequence[int]) -> list[Chain]:
+        """Run more chains, to the first checkpoint at which they agree. Returns their models."""
+        numbers = range(len(self.runs), len(self.runs) + count)
+        new = [Run(np.random.default_rng([self.seed, k])) for k in numbers]
+        self.runs += new
+        threads = threads_for(self.task, self.n_jobs)
+        for sweeps in (1,) if self.is_exact else checkpoints:
+            thread_map(partial(self._advance, until=sweeps), new, threads)
+            self.sweeps = sweeps
+            if not agreement(self.traces)[1].any():
+                break
+        return thread_map(self._finish, new, threads)
+
+    def values(self, run: Run) -> Floats:
+        """A chain's completed table."""
+        values = self.task.table.values.copy()
+        values[self.task.missing] = run.fills
+        return values
+
+    def _resume(self, run: Run) -> Draft:
+        values = self.task.joint_start(run.rng) if run.fills is None else self.values(run)
+        draft = Draft(self.task, self.plan, self.n_donors, run.rng, values)
+        draft.memory = run.memory
+        return draft
+
+    def _advance(self, run: Run, until: int) -> None:
+        draft = self._resume(run)
+        if self.compatible is not None and not run.trace:
+            draft.decisive = True  # New rows, which have no analysis, get these models.
+            for _ in range(_WARM_UP):
+                self._ordinary_sweep(draft, run, ())
+        while len(run.trace) < until:
+            draft.decisive = len(run.trace) == until - 1
+            self._sweep(draft, run, ())
+            run.trace.append(self._statistics(draft))
+        run.fills = draft.values[self.task.missing]
+
+    def _sweep(self, draft: Draft, run: Run, odds: Sequence[Shift]) -> None:
+        if self.compatible is None:
+            self._ordinary_sweep(draft, run, odds)
+        else:
+            run.analysis = self.compatible.run(draft, self._served, run.analysis, odds)
+
+    def _ordinary_sweep(self, draft: Draft, run: Run, odds: Sequence[Shift]) -> None:
+        for step, rows in zip(self.plan.steps, self._served, strict=True):
+            if len(rows):
+                model = learn(draft, step)
+                redraw(model, rows, odds)
+                if draft.decisive:
+                    run.pools[step] = model.stored()
+
+    def _statistics(self, draft: Draft) -> Floats:
+        statistics = np.full((2, draft.values.shape[1]), np.nan)
+        for column, rows in self._traced.items():
+            fills = draft.values[:, column][rows]
+            mean = fills.sum() / len(fills)
+            statistics[:, column] = mean, np.linalg.norm(fills - mean) / np.sqrt(len(fills))
+        return statistics
+
+    def _finish(self, run: Run) -> Chain:
+        """Learn the steps that only new rows need, and shift the odds in one more sweep."""
+        steps = self.plan.steps
+        if self.odds or len(run.pools) < len(steps):
+            draft = self._resume(run)
+            for step in steps:
+                if step not in run.pools:
+                    run.pools[step] = learn(draft, step).stored()
+            if self.odds:
+                draft.decisive = True
+                self._sweep(draft, run, self.odds)
+                run.fills = draft.values[self.task.missing]
+        order = np.array([step.column for step in steps], dtype=np.int64)
+        return Chain(order, [[run.pools[step] for step in steps]])

@@ -1,0 +1,97 @@
+"""One chain's completed table, in each form that its steps read."""
+
+import numpy as np
+from numpy.random import Generator
+
+from nanlearn.engines.linear import regression
+from nanlearn.engines.linear.gram import GramFilling, start_matrix
+from nanlearn.impute.multiple.plan import Plan, Step
+from nanlearn.impute.multiple.task import Task
+from nanlearn.table.arrays import Floats, Ints
+
+
+class Draft:
+    """`values`, kept in step with a design matrix and with bins, where the plan has those.
+
+    Without `values`, holes start at the plan's typical ones. `memory` is where a step leaves its
+    last fit, as the next one's start.
+    """
+
+    def __init__(
+        self, task: Task, plan: Plan, n_donors: int, rng: Generator, values: Floats | None = None
+    ) -> None:
+        self.task, self.plan, self.n_donors, self.rng = task, plan, n_donors, rng
+        given = task.table.values if values is None else values
+        self.values = np.where(np.isnan(given), plan.start, given)
+        self.memory: dict[Step, Floats] = {}
+        self.decisive = False
+        """Whether this sweep's fills may be the ones that the user sees."""
+        if plan.regressors is not None:
+            self.design = plan.regressors.design
+            self.linear = GramFilling(task.table, plan.regressors, start_matrix(self.design, given))
+        if plan.bins is not None:
+            self.binned = plan.bins.apply(self.values)
+
+    def write(self, column: int, rows: Ints, cells: Floats) -> None:
+        """Overwrite some holes of a column, and those that follow from it by rule."""
+        self._store(column, rows, cells)
+        self.follow(self.task.ties.downstream.get(column, []), rows)
+
+    def follow(self, columns: list[int], rows: Ints) -> None:
+        """Put what the rules dictate in these rows' holes in these columns."""
+        if columns:
+            cells, missing = self.values[rows], self.task.missing[rows]
+            self.task.ties.follow(columns, cells, missing)
+            for column in columns:
+                self._store(column, rows[missing[:, column]], cells[missing[:, column], column])
+
+    def _store(self, column: int, rows: Ints, cells: Floats) -> None:
+        self.values[rows, column] = cells
+        if self.plan.regressors is not None:
+            design, own = self.design, self.own(column)
+            raw = cells[:, None] == design.level[own] if design.n_levels[column] else cells[:, None]
+            fills = (raw - design.centre[own]) / design.scale[own]
+            regression.write_fills(self.linear.matrix, self.linear.gram, rows, own.start, fills)
+        if self.plan.bins is not None:
+            self.binned[column, rows] = self.plan.bins.of_column(column, cells)
+
+    def own(self, column: int) -> slice:
+        """A table column's design columns."""
+        return slice(self.design.starts[column], self.design.starts[column + 1])
+
+    def free(self, step: Step, rows: Ints) -> Ints:
+        """Those of these rows in which no gate dictates the step's column."""
+        if step.column not in self.task.ties.gated:
+            return rows
+        return rows[np.isnan(self.task.ties.dictated(step.column, self.values[rows]))]
+
+    def teachers(self, step: Step) -> Ints:
+        """The rows that a step learns from. Of a constant, each subject gives one."""
+        task, rows = self.task, self.task.observed[step.column]
+        if len(step.columns) > 1:
+            rows = rows[task.table.values[rows[:, None], step.columns].sum(axis=1) == 1]
+        if len(free := self.free(step, rows)):
+            rows = free
+        if step.unit == "subject":
+            rows = rows[np.unique(task.subjects[rows], return_index=True)[1]]
+        return rows
+
+    def targets(self, step: Step, rows: Ints) -> Floats:
+        """What a step is to predict in these rows: for a one-hot set, which column is on."""
+        if len(step.columns) == 1:
+            return self.values[:, step.column][rows]
+        return self.values[rows[:, None], step.columns].argmax(axis=1).astype(np.float64)
+
+    def inputs(self, step: Step) -> Ints:
+        """The design matrix's constant, and then the step's predictors."""
+        return np.concatenate([[len(self.design)], step.predictors])
+
+    def features(self, step: Step, rows: Ints) -> Floats:
+        """The step's features in these rows, the constant first."""
+        matrix, task = self.linear.matrix, self.task
+        own: Floats = regression.gather(matrix, rows, self.inputs(step))
+        if step.unit == "row":
+            return own
+        sums = task.subject_sums(np.arange(len(matrix)), matrix[:, step.averaged])
+        means = (sums / task.sizes[:, None])[task.subjects[rows]]
+        return np.hstack([own, means, matrix[rows[:, None, None], step.products].prod(axis=2)])

@@ -1,0 +1,141 @@
+"""A hole takes a donor of similar linear prediction, or that prediction plus normal noise."""
+
+from dataclasses import replace
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+
+from nanlearn.engines.linear import regression
+from nanlearn.engines.linear.posterior import draw_intercepts, draw_mixed, draw_regression
+from nanlearn.impute.multiple.draft import Draft
+from nanlearn.impute.multiple.methods.base import ColumnModel, DonorPool, bootstrap
+from nanlearn.impute.multiple.plan import Plan, Step
+from nanlearn.table.arrays import Floats, Ints, Mask
+from nanlearn.table.part import require_array
+
+# Offers come from this many donors, or from this share if that is more. Fewer would follow a
+# changing spread more closely, but leave a likelihood too little to choose from.
+_OFFERING_DONORS, _OFFERING_SHARE = 30, 0.1
+_SPIKE = 0.15  # A value that so many rows hold is more than a prediction plus a residual.
+
+
+class MatchingModel(ColumnModel):
+    """The method "pmm": predictive mean matching.
+
+    Donors and recipients are scored by the same drawn coefficients. Scoring donors by the fitted
+    ones, as is usual, would match a row to another cell when all predictors are categories.
+    """
+
+    @classmethod
+    def learn(cls, draft: Draft, step: Step, rows: Ints) -> Self:
+        targets = draft.targets(step, rows)
+        model = cls(draft, step, _draw_model(draft, step, rows, targets))
+        model.rows = rows
+        donors = bootstrap(len(rows), draft.rng)
+        keys = model.keys(rows)[donors]
+        order = keys.argsort()
+        model.pool = replace(model.pool, keys=keys[order], values=targets[donors[order]])
+        return model
+
+    @cached_property
+    def rows(self) -> Ints:
+        """The rows from which subjects' intercepts are drawn."""
+        return self.draft.teachers(self.step)
+
+    @cached_property
+    def _intercepts(self) -> Floats:
+        draft, pool, rows = self.draft, self.pool, self.rows
+        scaled = (draft.targets(self.step, rows) - pool.centre) / pool.scale
+        subjects, count = draft.task.subjects[rows], len(draft.task.sizes)
+        sums = np.bincount(subjects, scaled - self._fixed_part(rows), count).astype(np.float64)
+        sizes = np.bincount(subjects, minlength=count)
+        return draw_intercepts(sums, sizes, pool.noise, pool.between, draft.rng)
+
+    def _fixed_part(self, rows: Ints) -> Floats:
+        draft, step, slopes = self.draft, self.step, np.asarray(self.pool.model)[0]
+        if step.unit == "row":
+            matrix, weights = draft.linear.matrix, np.zeros(len(draft.design) + 1)
+            weights[draft.inputs(step)] = slopes
+        else:
+            matrix, rows, weights = draft.features(step, rows), np.arange(len(rows)), slopes
+        scores: Floats = regression.scores(matrix, rows, weights)
+        return scores
+
+    def keys(self, rows: Ints) -> Floats:
+        """Each row's prediction."""
+        if self.step.unit != "visit":
+            return self._fixed_part(rows)
+        return self._fixed_part(rows) + self._intercepts[self.draft.task.subjects[rows]]
+
+    def draw(self, rows: Ints) -> Floats:
+        draft = self.draft
+        return self.pool.values[self.pool.nearest(self.keys(rows), draft.n_donors, draft.rng)]
+
+    def offer(self, rows: Ints, count: int) -> Floats:
+        """The observed values nearest to a row's prediction plus its neighbours' residuals."""
+        pool, task, column = self.pool, self.draft.task, self.step.column
+        seen, counts = np.unique(
+            task.table.values[task.observed[column], column], return_counts=True
+        )
+        donors = max(_OFFERING_DONORS, int(_OFFERING_SHARE * len(pool.keys)))
+        wanted = self.keys(rows).repeat(count)
+        places = pool.nearest(wanted, donors, self.draft.rng)
+        offers = pool.values[places]
+        if counts.max() < _SPIKE * counts.sum():
+            offers += (wanted - pool.keys[places]) * pool.scale
+            offers = seen[np.searchsorted((seen[:-1] + seen[1:]) / 2, offers)]
+        return offers.reshape(-1, count)
+
+    def stored(self) -> DonorPool:
+        return self.pool.thinned(whole_groups=False)
+
+    @staticmethod
+    def require_fit(pool: DonorPool, step: Step, plan: Plan, n_levels: Ints) -> None:
+        require_array(pool.model, "slopes", np.float64, 1, step.n_features)
+
+
+class NormalModel(MatchingModel):
+    """The method "norm": Bayesian linear regression."""
+
+    def draw(self, rows: Ints) -> Floats:
+        return self.offer(rows, 1)[:, 0]
+
+    def offer(self, rows: Ints, count: int) -> Floats:
+        pool = self.pool
+        scaled = self.draft.rng.normal(self.keys(rows)[:, None], pool.noise, (len(rows), count))
+        return pool.centre + pool.scale * scaled
+
+
+def _draw_model(draft: Draft, step: Step, rows: Ints, targets: Floats) -> DonorPool:
+    """A pool with a drawn model, and as yet no donors."""
+    task, column, own, between = draft.task, step.column, draft.own(step.column), 0.0
+    alone = step.unit == "row" and own.stop - own.start == 1 and rows is task.observed[column]
+    if alone:  # The draft's Gram matrix saves a pass over the rows.
+        centre, scale = draft.design.centre[own.start], draft.design.scale[own.start]
+        moments = draft.linear.moments(column, draft.inputs(step))
+    else:
+        centre, scale = targets.mean(), targets.std() or 1.0
+        cells = np.column_stack([draft.features(step, rows), (targets - centre) / scale])
+        moments = cells.T @ cells
+    if step.unit == "visit":
+        sums, ratio = task.subject_sums(rows, cells), draft.memory.get(step, np.ones(1))[0]
+        slopes, noise, flat, ratio = draw_mixed(moments, sums, ratio, draft.rng)
+        draft.memory[step], between = np.array([ratio]), noise * ratio
+    else:
+        slopes, noise, flat = draw_regression(moments, len(rows), draft.rng)
+    if flat.any():
+        _guess_unseen_levels(draft, step, slopes[1:], flat)
+    numbers = map(float, (centre, scale, noise, between))
+    return DonorPool(slopes[None], np.empty(0), np.empty(0), *numbers)
+
+
+def _guess_unseen_levels(draft: Draft, step: Step, slopes: Floats, flat: Mask) -> None:
+    """Draw the effect of a level that never observed the column, as one more like the others."""
+    owners = draft.design.column[step.predictors]
+    slopes, flat = slopes[: len(owners)], flat[: len(owners)]
+    for owner in np.unique(owners[flat]):
+        seen, unseen = slopes[(owners == owner) & ~flat], (owners == owner) & flat
+        if len(seen) > 1:
+            spread = seen.std(ddof=1) * np.sqrt(1 + 1 / len(seen))
+            slopes[unseen] = draft.rng.normal(seen.mean(), spread, unseen.sum())

@@ -1,0 +1,180 @@
+"""Working out a table's `Plan`, as an expert would write out mice's methods and predictors."""
+
+from collections import defaultdict
+from dataclasses import replace
+from functools import cached_property
+from itertools import product
+
+import numpy as np
+
+from nanlearn.engines.linear.correlation import best_predictors
+from nanlearn.engines.linear.gram import Regressors, start_matrix
+from nanlearn.engines.trees.bins import HistogramBins
+from nanlearn.impute.multiple.blocks import Block, find_blocks
+from nanlearn.impute.multiple.choices import Choices
+from nanlearn.impute.multiple.methods.logistic import MOST_CLASSES
+from nanlearn.impute.multiple.plan import Plan, Step
+from nanlearn.impute.multiple.task import Task
+from nanlearn.structure.rules.kinds import Applies, Fixed
+from nanlearn.table.arrays import Ints, Mask
+from nanlearn.table.design import Design
+
+# More predictors than this bring more noise than they take away, and cost their square in time.
+_ROWS_A_SLOPE, _FEWEST_SLOPES, _MOST_SLOPES = 3, 10, 256
+_ROWS_A_LOGIT, _FEWEST_LOGITS = 10, 32
+_SUBJECTS_A_MEAN, _MOST_PRODUCTS = 5, 32
+_REPEATED = 0.05  # The share of rows that must be a subject's second or later, to model subjects.
+
+
+class Planner:
+    """`essential` columns, and the outcomes, predict every column however weakly they correlate."""
+
+    def __init__(self, task: Task, choices: Choices, essential: set[int], time: int | None) -> None:
+        self.task, self.choices, self.ties = task, choices, task.ties
+        self.table, self.time = task.table, time
+        self.outcomes = set(range(len(task.varying), len(self.table.schema)))
+        self.essential = essential | self.outcomes
+        self.design = Design.learn(self.table)
+        self.repeats = 1 < len(task.sizes) <= (1 - _REPEATED) * len(self.table)
+        self.sets = {members[0]: members for members in self.ties.one_hots}
+
+    @cached_property
+    def regressors(self) -> Regressors:
+        """Each column's candidate predictors, the most correlated first."""
+        matrix = start_matrix(self.design, self.table.values)[:, :-1]
+        most = min(len(self.design), _MOST_SLOPES)
+        return Regressors(self.design, best_predictors(matrix, most, self.design.starts))
+
+    def plan(self) -> Plan:
+        """Gates come before what follows from them, and otherwise the fewest holes come first."""
+        ties, holes = self.ties, self.task.missing.sum(axis=0)
+        if not len(self.task.varying):
+            return Plan((), None, None, self.table.summary.typical)
+        others = {column for members in self.sets.values() for column in members[1:]}
+        varying = np.flatnonzero(self.table.summary.varies).tolist()
+        drawn = [
+            column for column in varying if column not in others and column not in ties.derived
+        ]
+        drawn.sort(key=lambda column: (ties.depth[column], holes[column]))
+        blocks = find_blocks(self.task, np.array(drawn), np.array(list(map(self._kind, drawn))))
+        blocks.sort(key=lambda block: drawn.index(block.columns[0]))
+        steps = tuple(step for block in blocks for step in self._block_steps(block))
+        trees = [step.method == "cart" for step in steps]
+        bins = HistogramBins.learn(self.table) if any(trees) else None
+        return Plan(
+            steps, None if all(trees) else self.regressors, bins, self.table.summary.typical
+        )
+
+    def _kind(self, column: int) -> int:
+        """Columns can share a block only if this is the same for them."""
+        if column in self.sets or self.ties.gated_by(column, Fixed):
+            return -1 - column
+        return 2 * self.ties.depth[column] + (self._unit(column) == "subject")
+
+    def _block_steps(self, block: Block) -> list[Step]:
+        steps = []
+        for turn, column in enumerate(block.columns):
+            if fixed := self.ties.gated_by(column, Fixed):
+                return self._fixing_steps(column, fixed)
+            by_later = defaultdict(list)
+            for pattern in block.patterns:
+                later = frozenset(block.columns[turn + 1 :]).intersection(pattern)
+                if column in pattern and later:
+                    by_later[later].append(pattern)
+            for later, patterns in by_later.items():
+                joint = replace(self.step(column, later), block=block.columns, fallback=False)
+                steps.append(replace(joint, patterns=tuple(patterns)))
+            served = tuple(pattern for patterns in by_later.values() for pattern in patterns)
+            steps.append(replace(self.step(column), block=block.columns, patterns=served))
+        return steps
+
+    def _fixing_steps(self, gate: int, fixed: list[int]) -> list[Step]:
+        """A value that a gate may have fixed is evidence of the gate only where it is observed."""
+        informed = self.step(gate, evidence=frozenset(fixed))
+        alone = replace(self.step(gate), block=(gate, *fixed), patterns=((gate,),))
+        return [
+            replace(informed, block=alone.block, patterns=alone.patterns, fallback=False),
+            alone,
+        ]
+
+    def _unit(self, column: int) -> str:
+        if not self.repeats:
+            return "row"
+        return "subject" if column in self.ties.constants else "visit"
+
+    def _method(self, column: int) -> str:
+        method, schema = self.choices.methods.get(column, self.choices.default), self.table.schema
+        unordered = schema.n_levels[column] > 2 and not schema.ordered[column]
+        if column in self.sets or (method == "pmm" and unordered):
+            return "logistic"
+        if method == "norm" and schema.categorical[column]:
+            return "logistic"
+        if method == "logistic" and column not in self.choices.methods:
+            return "logistic" if schema.categorical[column] else "pmm"
+        return method
+
+    def step(
+        self,
+        column: int,
+        without: frozenset[int] = frozenset(),
+        evidence: frozenset[int] = frozenset(),
+        method: str | None = None,
+    ) -> Step:
+        """The step for all of a column's holes, `without` some predictors.
+
+        What follows from the column cannot predict it, unless it is `evidence`.
+        """
+        columns, method = self.sets.get(column, (column,)), method or self._method(column)
+        usable, unit = self.usable(columns, evidence), self._unit(column)
+        usable[list(without)] = False
+        if method == "cart":
+            return Step(columns, method, np.flatnonzero(usable), unit.replace("visit", "row"))
+        ranked = self._ranked(column, usable)
+        if column not in self.choices.predictors:
+            ranked = ranked[: self._budget(columns, method, unit)]
+        if unit == "row":
+            return Step(columns, method, ranked)
+        if unit == "subject":
+            return Step(columns, method, ranked[:0], unit, averaged=ranked)
+        owners = self.design.column[ranked]
+        constant = np.isin(owners, list(self.ties.constants))
+        averaged = ranked[~constant][: len(self.task.sizes) // _SUBJECTS_A_MEAN]
+        # Each arm of a trial may have its own course over time.
+        pairs = list(product(ranked[constant], ranked[(owners == self.time) & ~constant]))
+        products = np.array(pairs[:_MOST_PRODUCTS], dtype=np.int64).reshape(-1, 2)
+        return Step(columns, method, ranked, unit, averaged, products)
+
+    def usable(self, columns: tuple[int, ...], evidence: frozenset[int] = frozenset()) -> Mask:
+        """Which columns may predict these."""
+        ties, usable = self.ties, self.table.summary.varies.copy()
+        if (named := self.choices.predictors.get(columns[0])) is not None:
+            usable &= np.isin(np.arange(len(usable)), [*named, *self.outcomes])
+        for column in columns:
+            usable[[column, *set(ties.downstream.get(column, [])) - evidence]] = False
+        for column, gate in ties.unmeasured:
+            # A centre's number is no quantity to extrapolate along.
+            if column in columns and not self.table.schema.categorical[gate]:
+                usable[gate] = False
+        return usable
+
+    def _ranked(self, column: int, usable: Mask) -> Ints:
+        owners, chosen = self.design.column, self.regressors.chosen[column]
+        first = self.essential | self.choices.predictors.get(column, set())
+        ranked = np.concatenate([np.flatnonzero(np.isin(owners, list(first))), chosen[chosen >= 0]])
+        ranked = ranked[np.sort(np.unique(ranked, return_index=True)[1])]
+        ranked = ranked[np.argsort(~np.isin(owners[ranked], list(self.outcomes)), kind="stable")]
+        kept: Ints = ranked[usable[owners[ranked]]]
+        return kept
+
+    def _budget(self, columns: tuple[int, ...], method: str, unit: str) -> int:
+        rows = self.task.observed[columns[0]]
+        count = len(np.unique(self.task.subjects[rows]) if unit == "subject" else rows)
+        budget = min(max(count // _ROWS_A_SLOPE, _FEWEST_SLOPES), _MOST_SLOPES)
+        if method != "logistic":
+            return budget
+        classes = max(2, len(columns), min(self.design.n_levels[columns[0]], MOST_CLASSES))
+        return int(min(budget, max(_FEWEST_LOGITS, count // (_ROWS_A_LOGIT * (classes - 1)))))
+
+    def opens_follow_ups(self, column: int) -> bool:
+        """Whether a change to the column can call for a draw of another."""
+        return bool(self.ties.gated_by(column, Applies) or self.ties.gated_by(column, Fixed))

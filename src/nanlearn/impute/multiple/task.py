@@ -1,0 +1,103 @@
+"""A table to draw, and what all its chains share."""
+
+from functools import cached_property
+
+import numpy as np
+from numpy.random import Generator
+from scipy.sparse import csr_array
+
+from nanlearn.impute.multiple.ties import Ties
+from nanlearn.structure.obeying.deductions import Deductions
+from nanlearn.structure.obeying.gates import choose_gate, gates_in_order
+from nanlearn.structure.obeying.obedience import obey
+from nanlearn.structure.obeying.rulebook import Rulebook
+from nanlearn.structure.obeying.sheet import Sheet
+from nanlearn.table.arrays import Floats, Ints, Mask
+from nanlearn.table.table import Table
+
+_DONOR_ROUNDS = 4  # Donors that a row tries for all its holes at once, before each goes alone.
+
+
+class Task:
+    """`table` is what the chains model: the `varying` columns of `source`, and then outcomes.
+
+    A cell is `wanting` if it is missing and no known gate says that it does not apply.
+    """
+
+    def __init__(self, source: Table, varying: Ints, table: Table, book: Rulebook | None) -> None:
+        self.source, self.varying, self.table = source, varying, table
+        self.ties = Ties(book, table.schema, len(varying))
+        self.missing: Mask = np.isnan(table.values)
+        self.wanting = self.missing.copy()
+        self.sheet = None if book is None else Sheet(book, source.values, source.rows)
+        if self.sheet is not None:
+            Deductions(self.sheet).draw()
+            inapplicable = np.zeros(source.values.shape, dtype=bool)
+            inapplicable[:, self.sheet.book.columns] = self.sheet.inapplicable
+            self.wanting[:, : len(varying)] &= ~inapplicable[:, varying]
+        self.observed = [np.flatnonzero(~column) for column in self.missing.T]
+
+    @cached_property
+    def subjects(self) -> Ints:
+        """Each row's subject, numbered from 0. Where a row may only look back, it stands alone."""
+        rows = self.table.rows
+        if rows.past_only or rows.groups is None:
+            return np.arange(len(rows))
+        return np.unique(rows.groups, return_inverse=True)[1]
+
+    @cached_property
+    def sizes(self) -> Ints:
+        """How many rows each subject has."""
+        return np.bincount(self.subjects)
+
+    def subject_sums(self, rows: Ints, cells: Floats) -> Floats:
+        """Each subject's sums, given some `cells` for each of these rows."""
+        entries = np.ones(len(rows)), (self.subjects[rows], np.arange(len(rows)))
+        sums: Floats = csr_array(entries, shape=(len(self.sizes), len(rows))) @ cells
+        return sums
+
+    def widened(self, cells: Floats) -> Floats:
+        """A chain's `cells`, as rows of the source."""
+        wide = np.tile(self.source.summary.typical, (len(cells), 1))
+        wide[:, self.varying] = cells[:, : len(self.varying)]
+        return wide
+
+    def joint_start(self, rng: Generator) -> Floats:
+        """The table with a row's holes copied from one other row, which keeps their relations."""
+        given, values = self.table.values, self.table.values.copy()
+        for _ in range(_DONOR_ROUNDS):
+            rows = np.flatnonzero(np.isnan(values).any(axis=1))
+            cells, donors = values[rows], given[rng.integers(len(given), size=len(rows))]
+            values[rows] = np.where(np.isnan(cells), donors, cells)
+        for column in np.flatnonzero(np.isnan(values).any(axis=0)):
+            holes, seen = np.isnan(values[:, column]), given[self.observed[column], column]
+            values[holes, column] = rng.choice(seen, holes.sum()) if len(seen) else 0.0
+        self.ties.follow(self.ties.followers, values, self.missing)
+        return values
+
+    def allowed(self, column: int, rows: Ints, cells: Floats, rng: Generator) -> Floats:
+        """Draws of a column, which if it is a gate are changed to fit its follow-ups."""
+        if self.sheet is None or column >= len(self.varying):
+            return cells
+        book = self.sheet.book
+        place = book.place.get(self.table.schema.names[column], -1)
+        if place not in book.gates:
+            return cells
+        guesses = np.full(len(self.table), book.typical[place])
+        guesses[rows] = cells
+        return choose_gate(self.sheet, place, guesses, rng)[rows]
+
+    def obeyed(self, filled: Floats, rng: Generator) -> Floats:
+        """A completed source, changed to keep every rule, with NaN where a cell does not apply."""
+        if self.sheet is None:
+            return filled
+        book, known = self.sheet.book, self.source.values.copy()
+        # The chain has weighed each gate against its follow-ups, which must not happen twice.
+        for gate in gates_in_order(book):
+            column, name = book.columns[gate], book.schema.names[gate]
+            if name in self.ties.place and gate not in book.in_formulas:
+                rows = np.isnan(known[:, column])
+                if rule := book.applies.get(gate):
+                    rows &= book.at_answers(rule, known[:, book.columns[book.place[rule.gate]]])
+                known[rows, column] = filled[rows, column]
+        return obey(book, known, self.source.rows, filled, None, rng)

@@ -1,0 +1,42 @@
+"""Migrating a `MultipleImputer` of format 1, in which each column had one step of a fixed kind."""
+
+from typing import Any
+
+import numpy as np
+
+from nanlearn.persistence.stored import StoredPart
+from nanlearn.table.arrays import Floats, Ints
+
+
+def plan_of(attributes: dict[str, Any]) -> StoredPart:
+    """The plan under which its chains draw as they did."""
+    inputs, start, chains = attributes.get("inputs_"), attributes["start_"], attributes["chains_"]
+    steps, regressors, bins = [], None, None
+    if inputs is not None:
+        regressors, bins = (inputs, None) if inputs.name == "regressors" else (None, inputs)
+        for column in chains[0].fields["order"].tolist():
+            if regressors is None:
+                steps.append(_step(column, "cart", np.delete(np.arange(len(start)), column)))
+                continue
+            chosen, design = regressors.fields["chosen"][column], regressors.fields["design"]
+            method = "logistic" if design.fields["n_levels"][column] > 2 else "pmm"
+            steps.append(_step(column, method, chosen[chosen >= 0]))
+    fields = {"steps": tuple(steps), "regressors": regressors, "bins": bins, "start": start}
+    return StoredPart("draw-plan", fields)
+
+
+def _step(column: int, method: str, predictors: Ints) -> StoredPart:
+    none = np.empty(0, dtype=np.int64)
+    fields = {"columns": (column,), "method": method, "predictors": predictors, "unit": "row"}
+    fields |= {"averaged": none, "products": none.reshape(0, 2)}
+    return StoredPart("draw-step", fields | {"block": (), "patterns": (), "fallback": True})
+
+
+def shifts_of(amounts: Floats) -> list[StoredPart]:
+    """A shift for each column that had an amount."""
+    everywhere = {"level": None, "arm": None, "answer": 0.0}
+    return [
+        StoredPart("shift", {"column": column, "amount": amount} | everywhere)
+        for column, amount in enumerate(amounts.tolist())
+        if amount
+    ]
