@@ -7,7 +7,10 @@ from typer import Option
 
 from nanlearn.errors import InputError
 
-_HELP = 'Shift the draws, as in "pain=2", to test the assumption of missing at random. Repeatable.'
+_HELP = (
+    'Shift the draws, to test the assumption of missing at random: "pain=2", the log odds of a '
+    'level as in "smoker=yes: 0.7", or some rows as in "pain if arm=active: 2". Repeatable.'
+)
 Delta = Annotated[list[str] | None, Option("--delta", metavar="COL=SHIFT", help=_HELP)]
 
 

@@ -10,6 +10,8 @@ from nanlearn import registry
 from nanlearn.cli import options, tables
 from nanlearn.cli.codes import check_codes, new_codes
 from nanlearn.cli.console import about, note, show
+from nanlearn.cli.delta import Delta
+from nanlearn.cli.draws import ColumnMethods, Predictors, draw_settings
 from nanlearn.cli.reading import reading_options
 from nanlearn.cli.streaming import open_model, rewrite
 from nanlearn.cli.structure import StructureOptions, structure_options
@@ -77,7 +79,9 @@ def _write_draws(
     )
 
 
-def _build(method: str | None, draws: int | None, seed: int, jobs: int | None) -> Any:
+def _build(
+    method: str | None, draws: int | None, settings: dict[str, Any], seed: int, jobs: int | None
+) -> Any:
     from nanlearn.base.estimator import seeded
     from nanlearn.pipeline.strings import make_step
 
@@ -89,7 +93,9 @@ def _build(method: str | None, draws: int | None, seed: int, jobs: int | None) -
         )
     if getattr(imputer, "drop_unselected", False):
         raise InputError("impute writes every column, so leave drop_unselected out of --method.")
-    return imputer.set_params(n_draws=draws) if draws else imputer
+    if "method" in settings and imputer.method != "pmm":
+        raise InputError("Give the methods by --draw-by or in --method, not both.")
+    return imputer.set_params(n_draws=draws, **settings) if draws else imputer
 
 
 @reading_options
@@ -111,6 +117,9 @@ def impute(
         list[str] | None, Option(metavar="COLS", help="Fill only these, from all the others.")
     ] = None,
     draws: Annotated[int | None, Option(metavar="M", min=1, help=DRAWS_HELP)] = None,
+    draw_by: ColumnMethods = None,
+    predictors: Predictors = None,
+    delta: Delta = None,
     save: Annotated[Path | None, Option(metavar="MODEL", help="Also save the imputer.")] = None,
     as_json: options.Json = False,
     html: options.Html = None,
@@ -132,6 +141,9 @@ def impute(
         raise InputError(
             "--model applies a saved imputer, so --method, --draws and --save cannot apply."
         )
+    settings = draw_settings(draw_by, predictors, delta, target)
+    if settings and not draws:
+        raise InputError("--draw-by, --predictors and --delta shape draws. Give --draws too.")
     if model is not None and structure != StructureOptions():
         raise InputError("--model applies a saved imputer, which keeps its own structure.")
     if model is None and dask is not None:
@@ -151,7 +163,7 @@ def impute(
         rewrite(filler, file, output, reading, imputer, dask)
         errors, used_label = expected_errors(imputer), False
     else:
-        imputer = _build(method, draws, seed, jobs)
+        imputer = _build(method, draws, settings, seed, jobs)
         output_format(output)
         with about(file):
             source = tables.read(file, reading, target=target)
@@ -180,6 +192,8 @@ def impute(
         facts = {"target": target, "used_label": used_label, "draws": draws, "seed": seed}
         if imputer.structure_ is not None:
             facts["structure"] = imputer.structure_
+        if draws:
+            facts["chains"] = imputer.diagnostics_
         result = filler.tally.result(errors, method=name, **facts)
         if left := [column.name for column in result.columns if column.not_applicable]:
             note(f"Left empty the cells that do not apply, in {listing(left)}.")

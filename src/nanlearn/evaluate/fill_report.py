@@ -10,6 +10,7 @@ from sklearn.base import clone
 from nanlearn.evaluate.display import Displayable
 from nanlearn.evaluate.refill import refill
 from nanlearn.impute.mean import MeanModeImputer
+from nanlearn.impute.multiple.diagnostics import Diagnostics
 from nanlearn.masking.own import copy_holes
 from nanlearn.masking.scores import column_errors
 from nanlearn.structure.structure import Structure
@@ -74,11 +75,13 @@ class Imputation(Displayable):
     seed: int | None = None
     errors_measured: bool = False
     structure: Structure = field(default_factory=Structure)
+    chains: Diagnostics | None = None
 
     def to_dict(self) -> dict[str, Any]:
         plain = {name: value for name, value in vars(self).items() if name != "distributions"}
         return plain | {
             "structure": self.structure.to_dict(),
+            "chains": self.chains and self.chains.to_dict(),
             "missing_cells": sum(column.missing for column in self.columns),
             "filled_cells": sum(column.filled for column in self.columns),
             "by_rule_cells": sum(column.by_rule for column in self.columns),

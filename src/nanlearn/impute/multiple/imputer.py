@@ -22,7 +22,8 @@ from nanlearn.impute.multiple.choices import (
     PredictorSetting,
 )
 from nanlearn.impute.multiple.compatible import CompatibleSweep
-from nanlearn.impute.multiple.diagnostics import Diagnostics, diagnose
+from nanlearn.impute.multiple.diagnosis import diagnose
+from nanlearn.impute.multiple.diagnostics import Diagnostics
 from nanlearn.impute.multiple.draft import Draft
 from nanlearn.impute.multiple.methods.base import DonorPool
 from nanlearn.impute.multiple.outcome import joined, learn_outcome, open_outcome

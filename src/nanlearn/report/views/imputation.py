@@ -9,7 +9,8 @@ from nanlearn.phrases import count, share
 from nanlearn.report.plots import charts
 from nanlearn.report.summary import PAGE_ROWS, Block, Grid, Note, Plot, Points, Report, Section
 from nanlearn.report.text import quantity
-from nanlearn.report.views.wording import methods
+from nanlearn.report.views import chains
+from nanlearn.report.views.wording import joined, methods
 
 _PLOTTED_ERRORS = 24
 _WIDE_ROWS = 20
@@ -87,6 +88,8 @@ def _columns(result: Imputation) -> list[Block]:
 
 def _cautions(result: Imputation) -> list[Block]:
     cautions = []
+    if shifted := _shifts(result):
+        cautions.append(shifted)
     if result.used_label:
         cautions.append(
             f"The label {result.target!r} informed the fills. "
@@ -127,7 +130,8 @@ def _plot(name: str, counts: Distribution, dates: bool) -> Plot:
     return Plot(f"values of {name}", "", draw)
 
 
-def _distributions(result: Imputation) -> list[Block]:
+def distributions(result: Imputation) -> list[Block]:
+    """A plot of each column's observed and filled values."""
     if not result.distributions:
         return []
     dates = {column.name for column in result.columns if column.kind == "date"}
@@ -135,10 +139,21 @@ def _distributions(result: Imputation) -> list[Block]:
         "Fills need not look like observed values: rows with holes can differ from the rest, and "
         "best guesses gather near the centre. Look for fills that make no sense."
     )
+    if result.draws:
+        note = (
+            "These are the first draw's fills. They should spread about as widely as observed "
+            "values, but rows with holes can differ from the rest."
+        )
     if len(result.distributions) < len(result.columns):
         note += f" These are the {count(len(result.distributions), 'column')} with most fills."
     plots = [_plot(name, counts, name in dates) for name, counts in result.distributions.items()]
     return [Note(note), *plots]
+
+
+def _shifts(result: Imputation) -> str:
+    if result.chains is None or not result.chains.shifts:
+        return ""
+    return f"To depart from missing at random, we added {joined(result.chains.shifts)}."
 
 
 def _methods(result: Imputation, filled: int) -> str:
@@ -153,6 +168,8 @@ def _methods(result: Imputation, filled: int) -> str:
         f"In a table of {count(result.rows, 'row')}, we imputed {count(filled, 'missing value')} "
         f"in {count(columns, 'column')} with the method {result.method!r}"
         + (f", drawing {count(result.draws, 'completed table')}." if result.draws else "."),
+        *chains.sentences(result.chains),
+        _shifts(result),
         "Observed values were not changed.",
         *result.structure.sentences,
         f"Of the imputed values, {by_rule:,} followed from observed values by these rules."
@@ -185,7 +202,8 @@ def describe(result: Imputation) -> Report:
             Section("Filled columns", _columns(result)),
             Section("Structure of the table", _rules(result)),
             Section("Before you use the fills", _cautions(result)),
-            Section("Observed and filled values", _distributions(result)),
+            Section("Observed and filled values", distributions(result)),
+            *chains.sections(result.chains),
         ],
         _methods(result, filled),
     )
