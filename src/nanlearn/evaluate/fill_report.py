@@ -100,7 +100,13 @@ class FillTally:
         self._missing, self._filled, self._by_rule, self._not_applicable = totals
         self._counts: dict[int, Any] = {}
 
-    def add(self, holes: Mask, filled: Floats, ruled: Mask, inapplicable: Mask) -> None:
+    def add(
+        self,
+        holes: Mask,
+        filled: Floats,
+        ruled: Mask | bool = False,
+        inapplicable: Mask | bool = False,
+    ) -> None:
         """Count an encoded batch: where its holes were, and its values as they were written.
 
         `ruled` marks the cells that needed no guess, and `inapplicable` those that have no value.

@@ -115,9 +115,8 @@ class Pipeline(Classifier):
 
     @property
     def _obeys_structure(self) -> bool:
-        return any(
-            step._obeys_structure and step.structure is not None for _, step in self.steps[:-1]
-        )
+        ours = [step for _, step in self.steps if isinstance(step, TableEstimator)]
+        return any(step._obeys_structure and step.structure is not None for step in ours)
 
     @property
     def reads_subjects(self) -> bool:
@@ -155,7 +154,8 @@ class Pipeline(Classifier):
             if isinstance(step, Resampler)
         ]
         imputers = [name for name, step in steps if isinstance(step, Imputer)]
-        if imputers and not isinstance(self[imputers[0]], MeanModeImputer):
+        first = self[imputers[0]] if imputers else None
+        if first is not None and (first.rulebook_ or not isinstance(first, MeanModeImputer)):
             notes.append(f"Missing values are first filled by the step {imputers[0]!r}.")
             return replace(equation, fills={}, imputer=imputers[0], notes=notes)
         # Every fill is a constant, which a row with nothing observed shows.

@@ -155,3 +155,15 @@ def test_a_pipeline_copies_constants_forward_only_and_obeys_its_declarations():
     assert proba[0, 1] < proba[2, 1] - 0.1
     for structure in (None, Structure(no_rule="all")):
         assert Pipeline(steps, structure=structure).fit(X, y)["fill"].rulebook_ is None
+
+
+def test_a_gate_that_does_not_apply_stands_in_as_closed():
+    filled = MeanModeImputer(structure="auto").fit_transform(study())
+    assert set(filled["quit_tried"][filled["smokes"] == "no"]) == {"no"}
+
+
+def test_an_equation_claims_no_constant_fills_where_rules_decide_them():
+    X = smokers()
+    steps = [("fill", MeanModeImputer(structure="auto")), ("logistic", LogisticClassifier())]
+    equation = Pipeline(steps).fit(X, X["pulse"] > 70).equation()
+    assert (equation.fills, equation.imputer) == ({}, "fill")

@@ -13,8 +13,8 @@ from nanlearn.runtime.threads import blocks
 from nanlearn.structure.intake import rules_to_obey
 from nanlearn.structure.obeying.obedience import obey, settle
 from nanlearn.structure.obeying.rulebook import Rulebook
+from nanlearn.structure.obeying.stand_ins import put_stand_ins
 from nanlearn.table.arrays import Floats, Mask
-from nanlearn.table.design import Design
 from nanlearn.table.encode import Encoded
 from nanlearn.table.part import require_array
 from nanlearn.table.precision import Precision
@@ -167,17 +167,10 @@ class Imputer(TableTransformer):
         return encoded.filled(filled)
 
     def _stand_in(self, filled: Floats) -> list[str]:
-        """Put a constant in the cells that do not apply, if wanted, and say which for whom."""
-        book, said = self.rulebook_, []
-        if book is not None and self.not_applicable == "fill":
-            for k in np.flatnonzero(np.isnan(filled[:, book.columns]).any(axis=0)).tolist():
-                cells, value = filled[:, book.columns[k]], book.stand_in(k)
-                cells[np.isnan(cells)] = value
-                levels = book.schema.levels[k]
-                shown = repr(levels[int(value)]) if levels else f"{value:.6g}"
-                dated = book.schema.kinds[k] == "date"
-                said.append(f"{'the mean date' if dated else shown} in {book.schema.names[k]!r}")
-        return said
+        """Put a constant in the cells that do not apply, if wanted, and say which went where."""
+        if self.rulebook_ is None or self.not_applicable == "keep":
+            return []
+        return put_stand_ins(self.rulebook_, filled)
 
     def fill_values(self, values: Floats, rows: Rows | None = None) -> Floats:
         """Encoded rows with their holes filled, as a new matrix. Without `rows`, each is alone."""
@@ -288,28 +281,3 @@ class Imputer(TableTransformer):
 
     def _check_method(self, n_levels: Any) -> None:
         """`check_state` for what `_fit` learned, given the varying columns' level counts."""
-
-
-class NumericImputer(Imputer):
-    """Base of imputers that only know numbers. They see a `Design` matrix with NaN for holes."""
-
-    scale: bool = True
-
-    def _fit_numbers(self, design: Floats) -> Floats | None:
-        """Learn from the design matrix, which may be overwritten, and maybe return it filled."""
-        raise NotImplementedError
-
-    def _fill_numbers(self, design: Floats) -> Floats:
-        """Fill a design matrix, which may be overwritten."""
-        raise NotImplementedError
-
-    def _fit(self, table: Table, target: Target | None) -> Floats | None:
-        self.design_ = Design.learn(table, self.scale)
-        filled = self._fit_numbers(self.design_.expand(table.values))
-        return None if filled is None else self.design_.collapse(filled)
-
-    def _fill(self, values: Floats) -> Floats:
-        return self.design_.collapse(self._fill_numbers(self.design_.expand(values)))
-
-    def _check_method(self, n_levels: Any) -> None:
-        self.design_.require_fit(n_levels)

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from sklearn.base import clone
 
-from nanlearn.impute.base.imputer import NumericImputer
+from nanlearn.impute.base.numeric import NumericImputer
 from nanlearn.masking.mask import hide_for_tuning
 from nanlearn.table.arrays import Floats
 from nanlearn.table.sampling import covering_rows

@@ -112,12 +112,10 @@ class Rulebook(Part, name="rulebook"):
         """What a column holds where it does not apply, if it must hold something."""
         if self.is_amount(column) or column in self.indicators:
             return 0.0
-        if gate := self.gates.get(column):
+        if (gate := self.gates.get(column)) and gate.branches:
             # Its own follow-ups do not apply either, so it should not say that they do.
-            closed = np.ones(len(gate.values), dtype=bool)
-            for branch in gate.branches:
-                closed &= ~gate.at_answers(branch.rule, gate.values)
-            if closed.any():
+            opens = [gate.at_answers(branch.rule, gate.values) for branch in gate.branches]
+            if (closed := ~np.any(opens, axis=0)).any():
                 return float(gate.values[closed][gate.counts[closed].argmax()])
         return float(self.precision.round(column, self.typical[[column]])[0])
 
