@@ -74,13 +74,13 @@ def _cached(command: str, files: list[Path]) -> Path | None:
 
 def deliver(result: Any, output: Path | None, as_json: bool, html: Path | None) -> None:
     """Write and print a comparison. One in which nothing ran is an error."""
-    from nanlearn.files.write import write_table
+    from nanlearn.files.write import write_results
 
     if all(row["status"] == "failed" for row in result.results):
         reasons = dict.fromkeys(row["error"] for row in result.results)
         raise InputError(f"Every method failed: {'; '.join(reasons)}")
     if output is not None:
-        write_table(result.to_frame(), output)
+        write_results(result.to_frame(), output)
     if str(output) != "-":
         show(result, as_json, html)
     elif html is not None:

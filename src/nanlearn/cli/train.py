@@ -50,7 +50,7 @@ def train(
     Example: nanlearn train examples/colic.csv --target outcome -o colic.nanlearn
     """
     from nanlearn.evaluate import training
-    from nanlearn.files.write import output_format, write_table
+    from nanlearn.files.write import output_format, write_results
     from nanlearn.persistence.model_file import save
     from nanlearn.pipeline.strings import make_pipeline
 
@@ -86,7 +86,7 @@ def train(
     )
     save(model, output)
     if importances is not None:
-        write_table(result.column_study.to_frame(), importances)
+        write_results(result.column_study.to_frame(), importances)
         note(f"Wrote the importances {importances}.")
     show(result, as_json, html)
     note(f"Wrote the model {output}.")

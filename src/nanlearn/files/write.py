@@ -29,6 +29,7 @@ from nanlearn.files.cells.header import unique_names
 from nanlearn.files.edit import edited_columns, to_arrow
 from nanlearn.files.formats.choose import extension
 from nanlearn.files.formats.sinks import ArffSink, DelimitedSink, ParquetSink, Sink, WorkbookSink
+from nanlearn.files.formulas import inert
 from nanlearn.files.options import FORMATS, FilePath
 from nanlearn.files.table_file import TableFile
 
@@ -117,8 +118,8 @@ class TableWriter(ExitStack):
         kept = [
             j for j, c in enumerate(columns) if j in used or not (grid.whole and is_blank(c).all())
         ]
-        before, first = ([], []) if prepend is None else _frame_columns(prepend)
-        after, last = ([], []) if append is None else _frame_columns(append)
+        before, first = self._added(prepend)
+        after, last = self._added(append)
         self._send(
             [*before, *self._make_way([names[j] for j in kept], {*before, *after}), *after],
             [*first, *(columns[j] for j in kept), *last],
@@ -133,6 +134,17 @@ class TableWriter(ExitStack):
             if any(index.names) or index.dtype.kind not in "iu":
                 frame = frame.reset_index(allow_duplicates=True)
         self._send(*_frame_columns(frame), None, header=True)
+
+    def write_results(self, frame: pd.DataFrame) -> None:
+        """Write a table that nanlearn made, without its index."""
+        self._send(*self._added(frame), None, header=True)
+
+    def _added(self, frame: pd.DataFrame | None) -> tuple[list[str], list[Cells]]:
+        """Columns of our own. They quote names and levels, which a spreadsheet must not run."""
+        names, columns = ([], []) if frame is None else _frame_columns(frame)
+        if self._format != "csv":
+            return names, columns
+        return inert(pa.array(names, pa.string())).to_pylist(), [*map(inert, columns)]
 
     def _make_way(self, names: list[str], new: set[str]) -> list[str]:
         """The input's names, changed where a new column needs them."""
@@ -209,6 +221,12 @@ def write_like(source: TableFile, path: FilePath, **changes: pd.DataFrame | None
     """Write a table back as it was typed, with the `changes` that `TableWriter.write` takes."""
     with TableWriter(path) as writer:
         writer.write(source, **changes)
+
+
+def write_results(frame: pd.DataFrame, path: FilePath) -> None:
+    """Write a table that nanlearn made, such as scores or importances."""
+    with TableWriter(path) as writer:
+        writer.write_results(frame)
 
 
 def write_table(frame: Any, path: FilePath) -> None:

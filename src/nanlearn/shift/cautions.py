@@ -20,10 +20,7 @@ def odd_cells(encoded: Encoded, profile: Profile | None) -> Mask:
 
 
 def row_cautions(encoded: Encoded, profile: Profile | None, unmeasured: Ints) -> list[str | None]:
-    """For each row, sentences on its odd cells outside `unmeasured`, or None.
-
-    Each starts with words of ours, so that no spreadsheet takes a column's name for a formula.
-    """
+    """For each row, sentences on its odd cells outside `unmeasured`, or None."""
     values, names = encoded.table.values, encoded.table.schema.names
     odd = odd_cells(encoded, profile)
     odd[:, unmeasured] = False

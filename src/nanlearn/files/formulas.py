@@ -1,0 +1,22 @@
+"""Keeping text from being run as a formula by a spreadsheet that opens a delimited file."""
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from nanlearn.files.cells.grid import Cells
+
+_FORMULA = r"^\s*[=+\-@]"
+# Classes such as -1, + and +/- cannot be run, and must still equal the labels.
+_HARMLESS = r"^\s*(?:[-+]?[0-9]*[.,]?[0-9]+(?:[eE][-+]?[0-9]+)?|[-+/]+)\s*$"
+
+
+def inert(cells: Cells) -> Cells:
+    """The cells, with an apostrophe before any text that starts as a formula does."""
+    texts = cells.dictionary_decode() if pa.types.is_dictionary(cells.type) else cells
+    if texts.type not in (pa.string(), pa.large_string()):
+        return cells
+    texts = texts.cast(pa.string())
+    runs = pc.and_not(
+        pc.match_substring_regex(texts, _FORMULA), pc.match_substring_regex(texts, _HARMLESS)
+    )
+    return pc.if_else(runs, pc.binary_join_element_wise("'", texts, ""), texts)
