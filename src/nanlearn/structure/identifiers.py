@@ -11,6 +11,7 @@ from nanlearn.runtime.threads import blocks
 from nanlearn.table.arrays import Floats
 from nanlearn.table.identifiers import (
     SAMPLE_WORDS,
+    are_iso_dates,
     are_values,
     hints_at_identifier,
     kind_of_words,
@@ -69,6 +70,11 @@ def _cells_identify(source: Source, position: int, name: str) -> bool:
     if not any(isinstance(cell, str) for cell in sample):
         return False
     words = [str(cell) for cell in sample]
-    if len(used) < counts.sum() and are_values(words) and not hints_at_identifier(name):
+    measured = are_values(words) if len(used) < counts.sum() else _are_dates(source, position)
+    if measured and not hints_at_identifier(name):
         return False  # Dates or numbers that came as text.
     return kind_of_words(name, words, len(used), int(counts.sum()), len(codes)) != "categorical"
+
+
+def _are_dates(source: Source, position: int) -> bool:
+    return source.types[position] == "object" and are_iso_dates(source.factorize(position)[1])

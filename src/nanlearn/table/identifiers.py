@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from datetime import datetime
 
 import numpy as np
 
@@ -145,6 +146,17 @@ def are_phrases(values: Sequence[object]) -> bool:
 def are_addresses(texts: Sequence[str]) -> bool:
     """Whether most texts are email addresses."""
     return 2 * sum(bool(_ADDRESS.fullmatch(text)) for text in texts[:100]) > len(texts[:100])
+
+
+def are_iso_dates(cells: Sequence[object]) -> bool:
+    """Whether all cells are text that spells a real date in ISO form."""
+    try:
+        return all(
+            isinstance(cell, str) and ISO_DATE.fullmatch(cell) and datetime.fromisoformat(cell)
+            for cell in cells
+        )
+    except ValueError:
+        return False
 
 
 def are_values(texts: Sequence[str]) -> bool:

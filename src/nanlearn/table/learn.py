@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from nanlearn.errors import InputError, column_named, listing
+from nanlearn.table.identifiers import are_iso_dates
 from nanlearn.table.schema import Schema, plain_level
 from nanlearn.table.sources.base import NUMBER_TYPES, Source
 
@@ -51,6 +52,8 @@ def _describe(source: Source, position: int, marked: bool) -> tuple[str, tuple[A
         return "empty", ()
     if storage == "object" and not marked:
         if all(isinstance(cell, datetime.date | np.datetime64) for cell in distinct):
+            return "date", ()
+        if are_iso_dates(distinct):
             return "date", ()
         if all(isinstance(cell, Real | Decimal) and type(cell) is not bool for cell in distinct):
             whole = all(isinstance(cell, Integral) for cell in distinct)

@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
+from datetime import datetime
 from functools import cached_property
 from typing import Any
 
@@ -15,6 +16,7 @@ from nanlearn.table.table import Table
 NUMBER_TYPES = ("number", "integer")
 EPOCH = np.datetime64("1970-01-01", "us")  # Part of the model format.
 DAY = np.timedelta64(1, "D")  # Part of the model format.
+_DAY_LENGTH = len("2020-01-31")
 
 
 class Source(ABC):
@@ -54,6 +56,10 @@ class Source(ABC):
         Each level is among `cells` once, spelt as the column spells it: it may hold "3" where
         training had 3, or an interval where the schema has its text.
         """
+        if schema.kinds[column] == "date" and self.types[position] != "date":
+            written = self.factorize(position)[1]
+            if written and isinstance(written[0], str):
+                return _dates_like(values, written), slice(None)
         if not schema.levels[column]:
             return decode(values, schema, column), slice(None)
         spelling = {schema.code_of(column, cell): cell for cell in self.factorize(position)[1]}
@@ -112,6 +118,16 @@ def decode(values: Floats, schema: Schema, column: int) -> Any:
     if schema.kinds[column] == "date":
         return moments(values)
     return values
+
+
+def _dates_like(days: Floats, written: list[Any]) -> Any:
+    """Encoded dates as ISO text, with a time and a zone only if the `written` dates have them."""
+    example = max(map(str, written), key=len)
+    if len(example) <= _DAY_LENGTH:
+        return np.array(date_text(np.rint(days)), dtype=object)
+    zone = "+00:00" if datetime.fromisoformat(example).tzinfo else ""
+    texts = np.datetime_as_string(moments(days), unit="s").tolist()
+    return np.array([text.replace("T", example[_DAY_LENGTH]) + zone for text in texts], object)
 
 
 def date_text(days: Floats) -> list[str]:
