@@ -131,3 +131,16 @@ def test_a_caution_is_the_rows_own(model):
     assert cautions[:2] == expected
     assert not any(cautions[2:])
     assert [model.cautions(rows[at : at + 1])[0] for at in range(3)] == cautions[:3]
+
+
+@pytest.mark.parametrize("factor", [2.2, 1 / 18])
+def test_whole_numbers_in_other_units_are_found_inside_their_range(factor):
+    rng = np.random.default_rng(0)
+    drinks = np.where(rng.random(900) < 0.55, 0, rng.geometric(0.1, 900))
+    frame, y = pd.DataFrame({"drinks": drinks}), drinks + rng.normal(0, 3, 900) > 6
+    model, new = LogisticClassifier().fit(frame[:600], y[:600]), frame[600:]
+    assert stops(model, new * factor) == [("drinks", "units")]
+    with pytest.warns(DataWarning, match="would mislead"):
+        model.predict(new * factor)
+    for same_units in (new[new.drinks > 10], new + 0.5, new.where(new > 10, drinks.mean())):
+        assert not model.shifts(same_units)

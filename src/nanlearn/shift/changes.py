@@ -29,6 +29,7 @@ _FACTOR = 1.8
 _TIME_FACTOR = 6.0  # Cohorts differ widely in age, and units of time differ by 7 or more.
 # By this factor the median must pass every class's, and a tenth of the values the training range.
 _OVERSHOOT = 1.4
+_FRACTIONAL = 0.7  # Of whole numbers times 2.2, 80% are fractions. Fewer may be someone's fills.
 _COLLAPSE = 30.0  # A column that reaches zero can shrink without leaving its range.
 
 
@@ -47,6 +48,16 @@ class Change:
 def _record_rate(counts: Ints) -> Floats:
     """A generous chance that an ordinary cell lies beyond all of so many training cells."""
     return np.minimum(1.0, 2 / (counts + 1))
+
+
+def _fractional(values: Floats) -> Floats:
+    """In each column, the share of fractions among the cells above zero, which no factor moves."""
+    return (np.floor(values) < values).sum(axis=0) / np.maximum((values > 0).sum(axis=0), 1)
+
+
+def _other_units(ratio: float) -> str:
+    size = f"{ratio:,.1f} times" if ratio > 1 else f"1/{1 / ratio:,.1f} of"
+    return f"other units ({size} the size)"
 
 
 def suspects(profile: Profile, values: Floats, slack: float = 1.0) -> Ints:
@@ -68,7 +79,9 @@ def suspects(profile: Profile, values: Floats, slack: float = 1.0) -> Ints:
     telling = (beyond[:, few] & (cells == cells.round(1))) | (cells < least) | (cells > most)
     odd[few] = slack * telling.sum(axis=0) >= np.maximum(_ODD_SHARE * observed[few], slack * slack)
     shrunk = (lowest > 0) & (2 * slack * small >= observed) & (profile.distinct > 2)
-    return np.flatnonzero((emptied | odd | shrunk) & (profile.counts > 0))
+    split, counted = np.zeros(width, dtype=bool), profile.whole & (profile.distinct > 2)
+    split[counted] = _fractional(values[:, counted]) >= _FRACTIONAL / slack
+    return np.flatnonzero((emptied | odd | shrunk | split) & (profile.counts > 0))
 
 
 class _Rules:
@@ -146,8 +159,27 @@ class _Rules:
         evidence = (
             f"its median is {median:.4g}, where training had {usual:.4g} ({self._range(column)})"
         )
-        ratio = f"{median / usual:,.1f} times" if grown else f"1/{usual / median:,.1f} of"
-        return Change(column, "units", cells == cells, evidence, f"other units ({ratio} the size)")
+        return Change(column, "units", cells == cells, evidence, _other_units(median / usual))
+
+    def rescaled(self, column: int) -> Change | None:
+        """Whole numbers that have become fractions of another size, inside the range or not."""
+        cells, profile = self.values[:, column], self.profile
+        seen = cells[cells == cells]
+        low, _, _, usual, _, usual_top, _ = profile.quantiles[:, column]
+        counted = profile.whole[column] and profile.distinct[column] > 2
+        if not counted or low < 0 or not usual_top > 0 or (seen > 0).sum() < FEWEST_ROWS / 2:
+            return None
+        median, top = np.quantile(seen, [0.5, 0.9], method="nearest")
+        # Both must move, since a cohort with a floor, or filled with means, moves only one.
+        grown = top >= _FACTOR * usual_top and median >= _FACTOR * usual
+        shrunk = 0 < _FACTOR * top <= usual_top and _FACTOR * median <= usual
+        if not (grown or shrunk) or _fractional(seen) < _FRACTIONAL:
+            return None
+        evidence = (
+            f"it holds fractions with a 90th percentile of {top:.4g}, where training had whole "
+            f"numbers with one of {usual_top:.4g}"
+        )
+        return Change(column, "units", cells == cells, evidence, _other_units(top / usual_top))
 
     def impossible(self, column: int) -> Change | None:
         cells, (lowest, highest) = self.values[:, column], self.profile.limits[:, column]
@@ -193,7 +225,8 @@ class _Rules:
             return self.unseen(column)
         if np.isinf(self.profile.limits[1, column]) or names_a_date(self.schema.names[column]):
             return None
-        return self.code(column) or self.units(column) or self.impossible(column)
+        rules = self.code, self.units, self.impossible, self.rescaled
+        return next(filter(None, (rule(column) for rule in rules)), None)
 
 
 def find_changes(profile: Profile, schema: Schema, values: Floats) -> list[Change]:
