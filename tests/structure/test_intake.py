@@ -4,6 +4,7 @@ import pytest
 
 import nanlearn
 from nanlearn import DataWarning, InputError, Structure
+from nanlearn.report.views.study_methods import study_methods
 from nanlearn.structure import intake
 from tests.structure.studies import same_partition, visits, words
 
@@ -77,6 +78,9 @@ def test_a_key_that_predicts_is_scored_both_ways():
     assert result.scores_with_key["auc"] == pytest.approx(known.scores["auc"])
     assert f"{known.scores['auc']:.2f}" in result.structure.sentences[0]
     assert known.groups is None
+    methods = study_methods(result)
+    assert "it also predicts the label. With 'store_id' as a predictor, rows" in methods
+    assert "--" not in methods
 
 
 def test_groups_that_are_a_column_name_it():

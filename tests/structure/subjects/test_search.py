@@ -35,7 +35,7 @@ def test_every_kind_of_table_has_the_same_subjects(name, tmp_path):
         intake = take_in(table, Y)
         column = "x3" if isinstance(table, np.ndarray) else name
         assert (intake.structure.group, intake.structure.identifiers) == (column, (column,))
-        assert same_partition(intake.table.rows.groups, PATIENT)
+        assert np.array_equal(intake.table.rows.groups, PATIENT)  # So the folds are equal too.
         assert len(intake.table.schema) == 3
 
 
@@ -73,6 +73,58 @@ def test_a_few_levels_and_a_sorted_score_stay_predictors(tmp_path):
     frame.to_csv(tmp_path / "t.csv", index=False)
     for table in (frame, nanlearn.read_table(tmp_path / "t.csv")):
         assert take_in(table, subject < "m").structure == nanlearn.Structure()
+
+
+def animals(count, each, spread=0.3):
+    """Each row's animal, and measurements that lie around the animal's own."""
+    rng, animal = np.random.default_rng(0), np.arange(count).repeat(each)
+    cells = rng.normal(size=(count, 4))[animal] + spread * rng.normal(size=(len(animal), 4))
+    return pd.DataFrame(cells).add_prefix("v"), animal
+
+
+@pytest.mark.parametrize("count", [12, 40])
+@pytest.mark.parametrize("worded", [True, False])
+def test_few_animals_or_those_numbered_by_class_are_found_by_their_likeness(count, worded):
+    frame, animal = animals(count, 10)
+    intake = take_in(
+        frame.assign(rabbit=words(count)[animal] if worded else animal + 1), animal < count / 2
+    )
+    assert intake.structure.identifiers == ("rabbit",)
+    assert same_partition(intake.table.rows.groups, animal)
+
+
+def test_a_category_or_a_dose_that_decides_the_label_is_no_subject():
+    noise, level = animals(12, 20, spread=100)
+    y = level < 6
+    by_class = noise.add(300 * y, axis=0).assign(colour=words(12)[level])
+    smooth = noise.add(100 * level, axis=0).assign(step=level)
+    for frame in (by_class, smooth):
+        assert take_in(frame, y).structure.subject is None
+
+
+def test_words_whose_label_seldom_changes_are_an_ambiguous_key():
+    frame, animal = animals(60, 6)
+    y = (animal % 2 == 0) ^ (np.arange(360) % 25 == 0)
+    subject = take_in(frame.assign(rabbit=words(60)[animal]), y).structure.subject
+    assert (subject.column, subject.ambiguous) == ("rabbit", True)
+
+
+def test_samples_are_grouped_by_the_animal_that_has_the_label():
+    frame, sample = animals(120, 3)
+    frame = frame.assign(sample_id=sample, pig=words(40)[sample // 3])
+    rng = np.random.default_rng(0)
+    assert take_in(frame, rng.integers(2, size=40)[sample // 3]).structure.group == "pig"
+    assert take_in(frame, rng.integers(2, size=120)[sample]).structure.group == "sample_id"
+
+
+def test_scattered_numbers_group_rows_whose_label_depends_on_them():
+    frame, patient, _ = visits(150)
+    rng = np.random.default_rng(1)
+    frame["respond"] = rng.choice(5_000, 150, replace=False)[patient]
+    frame["born"] = rng.integers(1940, 1960, 150)[patient]
+    y = rng.random(600) < rng.beta(1, 1, 150)[patient]
+    assert same_partition(take_in(frame, y).table.rows.groups, patient)
+    assert take_in(frame, rng.permutation(y)).structure.subject is None
 
 
 def test_a_panel_is_found_by_its_one_row_a_year():

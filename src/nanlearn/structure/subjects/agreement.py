@@ -18,6 +18,7 @@ from nanlearn.table.arrays import Floats, Ints, Mask
 
 _MOST_PAIRS = 8  # For each level, so that a large one, such as the zeros, cannot speak for all.
 _ROUGH = 0.4  # Less than 1, since a measurement that tells subjects apart may have an effect too.
+_MOST_UNEVEN = 0.5  # The squared coefficient of variation of sizes. Categories are seldom so even.
 _NEVER_VARIES = 0.95  # Less than 1, since real records hold slips.
 
 
@@ -60,6 +61,11 @@ class Pairs:
         partners = rows[starts[others] + rng.integers(self.sizes[others])]
         self.between = np.concatenate(self.within), partners
         self.at_random = (self.between[0], rng.permutation(partners)) if ordered else self.between
+
+    @property
+    def even(self) -> bool:
+        """Whether the levels have about as many rows each, as in a planned study."""
+        return bool(self.sizes.var() <= _MOST_UNEVEN * self.sizes.mean() ** 2)
 
     def agreement(self, cells: Floats) -> Agreement:
         """How each column of `cells` agrees within levels. Pairs with a hole do not count."""

@@ -5,6 +5,7 @@ import re
 import numpy as np
 
 from nanlearn.table.arrays import Ints
+from nanlearn.table.sources.array import factorize_cells
 from nanlearn.table.sources.base import Source
 
 # What ends a replicate's name: _2, -b, .rep3, or the b of S12b. Part of the model format.
@@ -14,9 +15,14 @@ _SUFFIX = re.compile(
 _TRIED_WORDS = 200
 
 
+def _in_order_met(codes: Ints) -> Ints:
+    """Folds are dealt by these codes, so they must not follow a library's own order of levels."""
+    return factorize_cells(np.where(codes < 0, np.nan, codes))[0]
+
+
 def as_written(source: Source, position: int) -> Ints:
     """A code for each distinct cell, and -1 for a hole."""
-    return source.factorize(position)[0].astype(np.int64)
+    return _in_order_met(source.factorize(position)[0])
 
 
 def filled_down(source: Source, position: int) -> Ints:
@@ -30,7 +36,7 @@ def stems(source: Source, position: int) -> Ints:
     codes, distinct = source.factorize(position)
     places: dict[str, int] = {}
     stem_codes = [places.setdefault(_SUFFIX.sub("", str(cell)), len(places)) for cell in distinct]
-    return np.array([*stem_codes, -1], dtype=np.int64)[codes]
+    return _in_order_met(np.array([*stem_codes, -1])[codes])
 
 
 def has_suffixes(source: Source, position: int) -> bool:

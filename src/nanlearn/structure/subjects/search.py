@@ -1,60 +1,24 @@
-"""Weighing the evidence for each candidate, and choosing the subject."""
+"""Choosing the subject among the candidates that the evidence bears out."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 
 import numpy as np
 
 from nanlearn.structure.evidence import SIGNIFICANCE, Evidence
 from nanlearn.structure.subjects import sentences
-from nanlearn.structure.subjects.agreement import Pairs, dependence
+from nanlearn.structure.subjects.agreement import Pairs
 from nanlearn.structure.subjects.candidates import (
-    FEWEST_LEVELS,
-    MANY_LEVELS,
-    Candidate,
     Sign,
     find_candidates,
     readings_of,
 )
 from nanlearn.structure.subjects.copies import count_copies
 from nanlearn.structure.subjects.keys import READINGS
-from nanlearn.structure.subjects.panel import panel_time
 from nanlearn.structure.subjects.subject import Subject
-from nanlearn.table.arrays import Floats
+from nanlearn.structure.subjects.weighing import Case, weigh
+from nanlearn.table.arrays import Ints
 
-_SEVERAL = 2
-_WITNESSES = 200  # The first columns, which is where a table describes its subjects.
-# Two subjects may share a measurement, so the label need not quite be constant within one.
-_MEASURED_KAPPA = 0.5
-_LARGEST_SHARE = 0.25  # A level with more of the rows is a default value, and no subject.
-_MOSTLY = 0.5
-_MOST_UNEVEN = 1.5  # The squared coefficient of variation of visits, which is 1 under dropout.
-_FOLLOWS = 0.9  # The rank correlation at which a column may just be computed from a key.
-
-
-@dataclass(frozen=True)
-class Case:
-    """A candidate that the evidence bears out.
-
-    `label_kappa` is 0 unless the label keeps to its levels, and `constants` names the other
-    columns that do. `panel` names a time at which each level has one row. With `predicts`, the
-    label varies within levels and still depends on them.
-    """
-
-    candidate: Candidate
-    levels: int
-    label_kappa: float = 0.0
-    label_exact: bool = False
-    constants: list[str] = field(default_factory=list)
-    panel: str | None = None
-    predicts: bool = False
-    measurement: bool = False
-
-    @property
-    def rank(self) -> tuple[object, ...]:
-        """Smaller is better. Of nested keys the coarser is safe for both."""
-        sign = self.candidate.sign
-        strength = -self.label_kappa if self.measurement else not self.label_kappa
-        return self.measurement, sign < Sign.PERSON, strength, sign < Sign.NAMED, self.levels
+_COARSER = 0.8  # With a greater share of another key's levels, a key is all but the same one.
 
 
 def find_subject(evidence: Evidence, hinted_only: bool) -> tuple[Subject | None, list[int]]:
@@ -63,7 +27,7 @@ def find_subject(evidence: Evidence, hinted_only: bool) -> tuple[Subject | None,
     With `hinted_only`, only columns whose names or words hint at an identifier are tried.
     """
     candidates, tried = find_candidates(evidence, hinted_only)
-    weighed = (_weigh(evidence, candidate, SIGNIFICANCE / tried) for candidate in candidates)
+    weighed = (weigh(evidence, candidate, SIGNIFICANCE / tried) for candidate in candidates)
     cases = sorted((case for case in weighed if case), key=lambda case: case.rank)
     keys = [case for case in cases if not case.measurement]
     # A second key with no hint, such as a patient's town, may well be a predictor.
@@ -75,7 +39,30 @@ def find_subject(evidence: Evidence, hinted_only: bool) -> tuple[Subject | None,
         cases = [case for case in cases if case.levels < distinct / 2]
         if not cases:
             return Subject(None, sentences.copies(copies), declared=False), []
-    return (_rule(evidence, cases[0], declared=False) if cases else None), identifiers
+    if not cases:
+        return None, identifiers
+    return _rule(evidence, _outermost(cases[0], keys), declared=False), identifiers
+
+
+def _outermost(best: Case, keys: list[Case]) -> Case:
+    """The coarsest key that the label keeps to and that holds the best one's levels whole.
+
+    Where the label is the animal's, new samples from known animals are no test of a model.
+    """
+    around = [
+        case
+        for case in keys
+        if case.label_kappa
+        and case.levels <= _COARSER * best.levels
+        and _nests(best.candidate.codes, case.candidate.codes)
+    ]
+    return min(around, key=lambda case: case.levels, default=best)
+
+
+def _nests(inner: Ints, outer: Ints) -> bool:
+    """Whether the rows of each level of `inner` all have one level of `outer`."""
+    pairs = np.unique(np.column_stack([inner, outer])[inner >= 0], axis=0)
+    return bool((pairs[:, 1] >= 0).all()) and len(pairs) == len(np.unique(pairs[:, 0]))
 
 
 def declared_subject(evidence: Evidence, position: int) -> Subject:
@@ -83,91 +70,13 @@ def declared_subject(evidence: Evidence, position: int) -> Subject:
     written, *others = readings_of(evidence, position, Sign.PERSON)
     case = Case(written, levels=0)
     if others and not len(Pairs(written.codes, ordered=False).within[0]):
-        case = next(filter(None, (_weigh(evidence, c, SIGNIFICANCE) for c in others)), case)
+        case = next(filter(None, (weigh(evidence, c, SIGNIFICANCE) for c in others)), case)
     return _rule(evidence, case, declared=True)
 
 
 def standing_subject(fitted: Subject) -> Subject:
     """A rule from another table, whose sentence must not pass for this one's evidence."""
     return replace(fitted, text=sentences.as_before(fitted.column), ambiguous=False)
-
-
-def _weigh(evidence: Evidence, candidate: Candidate, level: float) -> Case | None:
-    sign, written = candidate.sign, candidate.reading == "written"
-    worded = candidate.column is not None and evidence.table.schema.categorical[candidate.column]
-    # Rows that were filled down are neighbours in the file, which may be sorted by anything.
-    ordered = candidate.reading == "down" or (sign < Sign.HINTED and not worded)
-    pairs = Pairs(candidate.codes, ordered)
-    levels = len(pairs.sizes)
-    named = sign >= Sign.NAMED and written
-    if named and not len(pairs.within[0]) and len(evidence.rows) < len(evidence.table):
-        codes = READINGS["written"](evidence.source, candidate.position)
-        return Case(candidate, levels) if np.bincount(codes[codes >= 0]).max() > 1 else None
-    if not len(pairs.within[0]) or levels < (2 if named else FEWEST_LEVELS):
-        return None
-    if not named and pairs.sizes.max() > _LARGEST_SHARE * pairs.sizes.sum():
-        return None
-
-    kappa, exact, constant, predicts = 0.0, False, False, False
-    if evidence.labels is not None and (sign >= Sign.HINTED or levels >= MANY_LEVELS):
-        labels = evidence.labels[evidence.rows]
-        label = pairs.agreement(labels[:, None])
-        constant, exact = bool(label.never_varies(level)[0]), bool(label.exact[0])
-        if label.kappa[0] >= _MEASURED_KAPPA and label.p_value[0] < level:
-            kappa = float(label.kappa[0])
-        predicts = not exact and not constant and dependence(candidate.codes, labels) < level
-    if sign is Sign.MEASURED or (sign is Sign.NUMBERED and kappa and not constant):
-        # A category that the user wants as a predictor may simply be a good one.
-        telling = constant if worded else kappa > 0
-        if not telling or evidence.labels is None:
-            return None
-        repeats = _repeats_as_subjects_do(evidence, candidate, evidence.labels, constant)
-        return Case(candidate, levels, kappa, exact, measurement=True) if repeats else None
-
-    constants = _constants(evidence, candidate, pairs, level) if sign > Sign.WORDS else []
-    several = len(constants) >= (1 if sign >= Sign.NAMED else _SEVERAL)
-    first_rows = sign is Sign.PERSON and candidate.reading == "down" and pairs.sizes.min() > 1
-    panel = None
-    if not (named or constant or several or first_rows):
-        enough = written and levels >= (MANY_LEVELS if sign is Sign.WORDS else FEWEST_LEVELS)
-        if not (enough and (panel := panel_time(evidence, candidate.codes, level))):
-            return None
-    return Case(candidate, levels, kappa if constant else 0.0, exact, constants, panel, predicts)
-
-
-def _repeats_as_subjects_do(
-    evidence: Evidence, candidate: Candidate, labels: Floats, constant: bool
-) -> bool:
-    """Whether most values repeat in each main class, and evenly unless the label is `constant`.
-
-    Round values and standard sizes repeat too, but mostly a few of them, or in one class.
-    """
-    codes = READINGS[candidate.reading](evidence.source, candidate.position)
-    known = (codes >= 0) & ~np.isnan(labels)
-    sizes, classes = np.bincount(codes[known]), labels[known].astype(np.int64)
-    totals, repeated = np.bincount(classes), np.bincount(classes, sizes[codes[known]] > 1)
-    main = np.argsort(-totals)[:2]
-    sizes = sizes[sizes > 0]
-    even = sizes.var() <= _MOST_UNEVEN * sizes.mean() ** 2
-    return bool((repeated >= _MOSTLY * totals)[main].all() and (even or constant))
-
-
-def _constants(evidence: Evidence, candidate: Candidate, pairs: Pairs, level: float) -> list[str]:
-    """The other columns that never vary within the candidate's levels."""
-    cells = evidence.values[:, :_WITNESSES]
-    constant = pairs.agreement(cells).never_varies(level / max(1, cells.shape[1]))
-    columns = [j for j in np.flatnonzero(constant).tolist() if j != candidate.column]
-    if candidate.sign is Sign.NUMBERED:
-        columns = [j for j in columns if not _follows(cells[pairs.first_rows, j])]
-    return [evidence.table.schema.names[j] for j in columns]
-
-
-def _follows(by_level: Floats) -> bool:
-    """Whether values rise or fall with the levels, as a year of birth does with an age."""
-    ranks = np.unique(by_level[~np.isnan(by_level)], return_inverse=True)[1]
-    if len(ranks) < FEWEST_LEVELS or not ranks.any():
-        return True
-    return bool(abs(np.corrcoef(np.arange(len(ranks)), ranks)[0, 1]) > _FOLLOWS)
 
 
 def _rule(evidence: Evidence, case: Case, declared: bool) -> Subject:
@@ -182,6 +91,7 @@ def _rule(evidence: Evidence, case: Case, declared: bool) -> Subject:
         label=("never" if case.label_exact else "seldom") if case.label_kappa else None,
         constants=case.constants,
         panel=case.panel,
+        alike=case.alike,
     )
     facts = sentences.Key(name, candidate.reading, int(levels), len(codes), reasons)
     text = sentences.subject(facts, declared, measurement, ambiguous)

@@ -25,7 +25,9 @@ class Key(NamedTuple):
     reasons: list[str]
 
 
-def reasons(named: bool, label: str | None, constants: list[str], panel: str | None) -> list[str]:
+def reasons(
+    named: bool, label: str | None, constants: list[str], panel: str | None, alike: bool
+) -> list[str]:
     """The evidence as clauses. `label` is how often that varies within a level, if it tells."""
     clauses = [f"the label {label} varies within one"] if label else []
     if constants:
@@ -33,6 +35,8 @@ def reasons(named: bool, label: str | None, constants: list[str], panel: str | N
         clauses.append(f"{listing(constants, _NAMED_COLUMNS)} {verb} the same within one")
     if panel is not None:
         clauses.append(f"each has one row for a value of {panel!r}")
+    if alike:
+        clauses.append("the rows of one are alike in other columns")
     return clauses or (["its name or form is an identifier's"] if named else [])
 
 
@@ -49,8 +53,8 @@ def subject(key: Key, declared: bool, measurement: bool, ambiguous: bool) -> str
     if ambiguous:
         return (
             f"{found}, so its rows stay together and scores are for new values of it; it also "
-            "predicts the label, so if new rows will have the same values, make it a predictor "
-            f"(--categorical {shlex.quote(key.name)})."
+            f"predicts the label (--categorical {shlex.quote(key.name)} makes it a predictor, for "
+            "new rows that will have the same values)."
         )
     return f"{found}, so its rows stay together and it is no predictor ({_OVERRIDE})."
 
