@@ -46,6 +46,7 @@ from nanlearn.classify.svm import SVMClassifier
 from nanlearn.structure.structure import Structure
 from nanlearn.classify.tree import TreeClassifier
 from nanlearn.masking.ampute import ampute
+from nanlearn.analysis.analyze import analyze
 from nanlearn.evaluate.compare.pipelines import compare
 from nanlearn.evaluate.compare.imputers import compare_imputers
 from nanlearn.diagnose.explain.explanation import explain
@@ -108,6 +109,7 @@ __all__ = [
     "Structure",
     "TreeClassifier",
     "ampute",
+    "analyze",
     "compare",
     "compare_imputers",
     "explain",

@@ -16,6 +16,7 @@ _OTHERS = {
     "ModelFileError": "nanlearn.errors",
     "Structure": "nanlearn.structure.structure",
     "ampute": "nanlearn.masking.ampute",
+    "analyze": "nanlearn.analysis.analyze",
     "compare": "nanlearn.evaluate.compare.pipelines",
     "compare_imputers": "nanlearn.evaluate.compare.imputers",
     "explain": "nanlearn.diagnose.explain.explanation",

@@ -17,6 +17,7 @@ from nanlearn.errors import DataWarning, InputError, StructureWarning
 COMMANDS = (
     "inspect",
     "impute",
+    "analyze",
     "train",
     "predict",
     "score",

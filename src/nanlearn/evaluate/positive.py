@@ -34,6 +34,14 @@ def choose_positive(label: Any, classes: Any, codes: Ints) -> int | None:
         return find_class(label, classes)
     if len(classes) != 2:
         return None
+    if (plain := opposite_of_no(classes)) is not None:
+        return plain
+    counts = np.bincount(codes, minlength=2)
+    return int(counts[1] <= counts[0])
+
+
+def opposite_of_no(classes: Any) -> int | None:
+    """Of two classes, the one beside a word such as "no" or "alive", if there is one."""
     words = [level_text(name).casefold() for name in classes.tolist()]
     for k, (word, other) in enumerate([words, words[::-1]]):
         negated = word.endswith(other) and word.removesuffix(other).strip(" _-") in (
@@ -43,8 +51,7 @@ def choose_positive(label: Any, classes: Any, codes: Ints) -> int | None:
         )
         if negated or (word in _NEGATIVE_WORDS and other not in _NEGATIVE_WORDS):
             return 1 - k
-    counts = np.bincount(codes, minlength=2)
-    return int(counts[1] <= counts[0])
+    return None
 
 
 def check_threshold(threshold: float | None, positive: int | None, classes: Any) -> None:

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import stats
@@ -125,18 +125,25 @@ def pool(
         raise InputError(f"The estimates have shape {values.shape}, the variances {squares.shape}.")
     if (squares < 0).any() or not squares.any(axis=0).all():
         raise InputError("Variances must be positive: they are squared standard errors.")
-    m, count = len(values), values[0].size
+    count = values[0].size
     names = labels or [f"x{j}" for j in range(count)] if values.ndim == 2 else ["estimate"]
     names = [str(name) for name in (names if terms is None else terms)]
     if len(names) != count:
         raise InputError(f"There are {count} term(s), but {len(names)} name(s) in terms.")
+    return combine(names, values, squares, np.inf if df_complete is None else df_complete, level)
 
+
+def combine(
+    names: list[str], values: Floats, squares: Floats, df_complete: Floats | float, level: float
+) -> Pooled:
+    """`pool`, for checked arrays. Each term may have its own complete-data degrees of freedom."""
+    m = len(values)
     mean, within, between = values.mean(axis=0), squares.mean(axis=0), values.var(axis=0, ddof=1)
     added = (1 + 1 / m) * between
     total, increase = within + added, added / within
     share = np.maximum(added / total, _LEAST_SHARE)
     df = (m - 1) / share**2
-    if df_complete is not None and df_complete < np.inf:
+    if np.isfinite(df_complete).all():
         observed = df_complete * (1 - share) * (df_complete + 1) / (df_complete + 3)
         df = df * observed / (df + observed)
     error = np.sqrt(total)
@@ -157,3 +164,50 @@ def pool(
         relative_increase=increase,
         missing_information=(increase + 2 / (df + 3)) / (increase + 1),
     )
+
+
+class WaldTest(NamedTuple):
+    """An F test that several coefficients are all 0."""
+
+    statistic: float
+    df_terms: int
+    df: float
+
+    @property
+    def p_value(self) -> float:
+        return float(stats.f.sf(self.statistic, self.df_terms, self.df))
+
+
+def pooled_wald_test(estimates: Floats, covariances: Floats, df_complete: float) -> WaldTest:
+    """The test D1 of Li, Raghunathan and Rubin (1991), from each draw's estimates and covariance.
+
+    D1 = Q' U^-1 Q / (k (1 + r)), for the mean Q of k estimates, their mean covariance U, and the
+    mean relative increase in variance r. One draw stands for a table without holes.
+    """
+    m, k = estimates.shape
+    mean, within = estimates.mean(axis=0), covariances.mean(axis=0)
+    statistic = float(mean @ np.linalg.solve(within, mean)) / k
+    if m == 1:
+        return WaldTest(statistic, k, df_complete)
+    between = np.atleast_2d(np.cov(estimates.T))
+    increase = (1 + 1 / m) * float(np.trace(np.linalg.solve(within, between))) / k
+    return WaldTest(statistic / (1 + increase), k, _wald_df(increase, k, m, df_complete))
+
+
+def _wald_df(increase: float, k: int, m: int, df_complete: float) -> float:
+    """Reiter's (2007) degrees of freedom, or where his expansion fails, Barnard and Rubin's."""
+    t = k * (m - 1)
+    adjusted = df_complete * (df_complete + 1) / (df_complete + 3)
+    if t > 4 and adjusted > 8 * (1 + (a := increase * t / (t - 2))):
+        less_two, less_four = adjusted - 2 * (1 + a), adjusted - 4 * (1 + a)
+        series = (
+            less_two / ((1 + a) ** 2 * less_four)
+            + 8 * less_two / ((1 + a) * less_four**2)
+            + 4 / ((1 + a) * less_four)
+            + 4 / (less_four * less_two)
+            + 16 * less_two / less_four**3
+            + 8 / less_four**2
+        )
+        return 4 + 1 / (1 / less_four + a**2 * series / (t - 4))
+    share = increase / (1 + increase)
+    return 1 / (share**2 / t + 1 / (adjusted * (1 - share)))

@@ -14,6 +14,7 @@ _VIEWS = {
     "Evaluation": "evaluation",
     "Imputation": "imputation",
     "Pooled": "pooled",
+    "Regression": "regression",
     "Comparison": "comparison",
     "ImputerComparison": "imputer_comparison",
 }

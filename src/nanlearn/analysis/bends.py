@@ -1,0 +1,55 @@
+"""What auxiliaries know of a formula's interactions and curves.
+
+A chain proposes x from a model that is linear in the auxiliaries z. But a z that follows the
+outcome bends with the formula's terms, and having explained the outcome, it would flatten them.
+Since p(x | z) is p(x) p(z | x), such proposals are put right by the weight
+
+    p(s | main effects and terms) / p(s | main effects),
+
+in which s is the auxiliaries' part of the linear predictor, and both are normal regressions. The
+weight is about 1 wherever s does not bend.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.random import Generator
+from scipy.linalg import solve_triangular
+
+from nanlearn.table.arrays import Floats
+
+_RIDGE = 0.01  # The terms repeat the main effects, so the columns are collinear.
+_LEAST_SHARE = 1e-4  # Of the variance of s that a regression leaves, so that no draw is frozen.
+
+
+@dataclass(frozen=True)
+class Bend:
+    """The two regressions, each as its coefficients and its variance."""
+
+    straight: Floats
+    straight_variance: float
+    bent: Floats
+    bent_variance: float
+
+    @classmethod
+    def drawn(cls, mains: Floats, terms: Floats, index: Floats, rng: Generator) -> "Bend":
+        """From the posterior. The regressions share their noise, which so cancels in the weight."""
+        matrix = np.hstack([np.ones((len(index), 1)), mains, terms])
+        root = np.linalg.cholesky(matrix.T @ matrix + _RIDGE * np.eye(matrix.shape[1]))
+        rotated = solve_triangular(root, index @ matrix, lower=True, check_finite=False)
+        noise, squares = rng.standard_normal(len(root)), float(index @ index)
+
+        def regression(size: int) -> tuple[Floats, float]:
+            left = max(squares - rotated[:size] @ rotated[:size], _LEAST_SHARE * squares, 1e-100)
+            variance = float(left) / max(len(index) - size, 1)
+            target = rotated[:size] + np.sqrt(variance) * noise[:size]
+            return solve_triangular(root[:size, :size].T, target, check_finite=False), variance
+
+        return cls(*regression(1 + mains.shape[1]), *regression(len(root)))
+
+    def log_weight(self, mains: Floats, terms: Floats, index: Floats) -> Floats:
+        """The logarithm of the weight, for each row."""
+        size = len(self.straight)
+        straight = index - self.straight[0] - mains @ self.straight[1:]
+        bent = index - self.bent[0] - mains @ self.bent[1:size] - terms @ self.bent[size:]
+        return (straight**2 / self.straight_variance - bent**2 / self.bent_variance) / 2

@@ -1,0 +1,255 @@
+"""From a user's table and formula to the rows and columns that are drawn and analysed."""
+
+from collections.abc import Collection
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from nanlearn.analysis.auxiliaries import choose_auxiliaries, echoes, with_partners
+from nanlearn.analysis.expression import Expression
+from nanlearn.analysis.formula import ModelFormula, parse_formula
+from nanlearn.analysis.outcome import Outcome, read_outcome
+from nanlearn.errors import InputError
+from nanlearn.phrases import count
+from nanlearn.structure.discovery import discover_rules
+from nanlearn.structure.intake import Intake, StructureSetting, take_in
+from nanlearn.structure.obeying.deductions import Deductions
+from nanlearn.structure.obeying.rulebook import Rulebook
+from nanlearn.structure.obeying.sheet import Sheet
+from nanlearn.structure.rules.kinds import Applies, ColumnRule
+from nanlearn.structure.structure import Structure
+from nanlearn.table.arrays import Floats, Mask
+from nanlearn.table.encode import Encoded, Encoder
+from nanlearn.table.learn import column_names, find_columns
+from nanlearn.table.precision import Precision
+from nanlearn.table.schema import level_text
+from nanlearn.table.sources.opening import open_source
+from nanlearn.table.table import Table
+from nanlearn.table.target import Target
+
+
+@dataclass(frozen=True)
+class Study:
+    """The `table` has the analysed rows, and the columns of the formula and its `auxiliaries`.
+
+    It is filled where the rules leave no doubt. `observed` is as it was given, but for the
+    `stand_ins`, in the cells that do not apply. `explained` are the outcome's columns.
+    `notes` say what was done with rows and cells that are not ordinary.
+    """
+
+    formula: ModelFormula
+    outcome: Outcome
+    table: Table
+    observed: Floats
+    stand_ins: Floats
+    structure: Structure
+    explained: list[str]
+    auxiliaries: list[str]
+    notes: list[str]
+
+    @property
+    def intake(self) -> Intake:
+        """The table as an imputer takes it."""
+        return Intake(Encoder.of(self.table.schema), Encoded(self.table), self.structure)
+
+    @property
+    def holes(self) -> dict[str, Mask]:
+        """For each incomplete column of the model, the rows in which it is missing."""
+        names, formula = self.table.schema.names, self.formula
+        read = [self.outcome.column, *formula.predictors, *formula.read_by(*formula.offsets)]
+        holes = {name: np.isnan(self.observed[:, names.index(name)]) for name in read}
+        return {name: rows for name, rows in holes.items() if rows.any()}
+
+    def completed(self, draw: Floats) -> Floats:
+        """A draw, with the stand-ins in its cells that do not apply."""
+        return np.where(np.isnan(draw), self.stand_ins, draw)
+
+
+def prepare(
+    X: Any,
+    text: str,
+    *,
+    family: str | None = None,
+    positive: object = None,
+    categorical: Any = None,
+    structure: StructureSetting = "auto",
+    groups: Any = None,
+    shifted: Collection[str] = (),
+) -> Study:
+    """Read the formula against the table. A column that a text in `shifted` names is kept."""
+    formula = parse_formula(text, column_names(open_source(X)))
+    intake = _take_in(X, formula, categorical, structure, groups)
+    found = intake.structure or Structure()
+    observed, settled, inapplicable, stand_ins = _settle(intake.table, found)
+    formula, notes = _allow_for_gates(formula, found, settled, inapplicable, stand_ins)
+    outcome, table = read_outcome(formula, settled, family, positive)
+    rows = _analysable(formula, outcome, table, found, inapplicable, notes)
+
+    # An outcome that is worked out is the last column, and one of two numbers has been recoded.
+    known = table.values.copy()
+    for j, name in enumerate(settled.schema.names):
+        if name != outcome.column:
+            known[:, j] = np.where(inapplicable[:, j], stand_ins[j], observed[:, j])
+    stand_ins = np.append(stand_ins, np.nan)[: len(table.schema)]
+    outcome, table = outcome.take(rows), table.take(rows)
+    _refuse_repeated_follow_up(outcome, table)
+
+    explained = [outcome.column]
+    if formula.survival:
+        times = formula.read_by(*formula.outcome[-2:])
+        explained = [*dict.fromkeys(n for n in explained + times if n not in formula.predictors)]
+    kept, auxiliaries = _columns(formula, outcome, table, found, explained, shifted)
+    rules = [r for r in found.rules if not isinstance(r, ColumnRule) or kept.issuperset(r.names)]
+    found = replace(found, rules=tuple(rules))
+    replace(intake, structure=found).announce()
+    columns = np.flatnonzero([name in kept for name in table.schema.names])
+    cells = table.select(columns), known[np.ix_(rows, columns)], stand_ins[columns]
+    return Study(formula, outcome, *cells, found, explained, auxiliaries, notes)
+
+
+def _take_in(
+    X: Any, formula: ModelFormula, categorical: Any, structure: StructureSetting, groups: Any
+) -> Intake:
+    """The outcome is evidence of subjects, as a label is, but rules may name it."""
+    source = open_source(X)
+    names = column_names(source)
+    coded = {names[j] for j in find_columns(categorical, names, "categorical")}
+    label = names.index(formula.read_by(formula.outcome[-1])[0])
+    codes, distinct = source.factorize(label)
+    classes = Target(codes.astype(np.int64), np.arange(len(distinct)))
+    rules = structure if isinstance(structure, Structure) else Structure()
+    intake = take_in(
+        X,
+        classes if formula.survival or len(distinct) == 2 else None,
+        structure=replace(rules, applies=(), derived=()) if structure is rules else structure,
+        categorical=sorted(coded.union(formula.categories)),
+        groups=groups,
+        label=label,
+    )
+    found = intake.structure or Structure()
+    for name in formula.columns:
+        if name not in intake.table.schema.names:
+            raise InputError(
+                f"{name!r} names the subjects, which the standard errors already allow for. Take "
+                "it out of the formula, or give --group none to have it as a term."
+                if name == found.group
+                else f"{name!r} was left out as an identifier, free text or a dropped column. "
+                f"To have it in the formula, give --numeric or --categorical, or write C({name})."
+            )
+    if structure is None:
+        return intake
+    found = replace(found, applies=rules.applies, derived=rules.derived)
+    return replace(intake, structure=discover_rules(intake.table, found))
+
+
+def _settle(table: Table, structure: Structure) -> tuple[Floats, Table, Mask, Floats]:
+    """The cells, the table with what its rules decide, what does not apply, and the stand-ins."""
+    inapplicable = np.zeros(table.values.shape, dtype=bool)
+    stand_ins = np.full(len(table.schema), np.nan)
+    book = Rulebook.learn(table, structure.rules, Precision.learn(table))
+    if book is None:
+        return table.values, table, inapplicable, stand_ins
+    sheet = Sheet(book, table.values, table.rows)
+    Deductions(sheet).draw()
+    inapplicable[:, book.columns] = sheet.inapplicable
+    for column in book.applies:
+        stand_ins[book.columns[column]] = book.stand_in(column)
+    return table.values, table.with_values(sheet.into(table.values)), inapplicable, stand_ins
+
+
+def _allow_for_gates(
+    formula: ModelFormula, structure: Structure, table: Table, inapplicable: Mask, stand_ins: Floats
+) -> tuple[ModelFormula, list[str]]:
+    """Where a term does not apply, a term for its gate absorbs whatever stands in for it."""
+    notes, schema = [], table.schema
+    gated = {rule.column: rule for rule in structure.rules if isinstance(rule, Applies)}
+    for rule in [gated[name] for name in formula.predictors if name in gated]:
+        column = schema.names.index(rule.column)
+        levels, cell = schema.levels[column], stand_ins[column]
+        rows = count(int(inapplicable[:, column].sum()), "row")
+        shown = level_text(levels[int(cell)]) if levels else f"{cell:.6g}"
+        note = f"{rule.column!r} does not apply in {rows}, and counts there as {shown}."
+        if not rule.amount and rule.gate not in formula.columns:
+            gate = rule.gate if rule.gate.isidentifier() else f"`{rule.gate}`"
+            tests = [f"({gate} == {answer})" for answer in rule.answers] or [f"{gate} > 0"]
+            plain = schema.categorical[schema.names.index(rule.gate)]
+            term = gate if plain else f"I({' | '.join(tests)})"
+            formula = parse_formula(f"{formula.text} + {term}", formula.names)
+            note += f" The term {term} was added, so that this choice does not sway its estimate."
+        notes.append(note)
+    return formula, notes
+
+
+def _analysable(
+    formula: ModelFormula,
+    outcome: Outcome,
+    table: Table,
+    structure: Structure,
+    inapplicable: Mask,
+    notes: list[str],
+) -> Mask:
+    """The rows that have an outcome, or can be drawn one. `notes` gains why the others cannot."""
+    names = table.schema.names
+    read = [names.index(name) for name in formula.read_by(*formula.outcome)]
+    unknown = np.isnan(outcome.of(table.values, table.schema))
+    reasons = {"the outcome does not apply": inapplicable[:, read].any(axis=1)}
+    gated = [rule for rule in structure.rules if isinstance(rule, Applies)]
+    if gates := [names.index(rule.gate) for rule in gated if names.index(rule.column) in read]:
+        undecided = unknown & np.isnan(table.values[:, gates]).any(axis=1)
+        reasons["it is not known whether the outcome applies"] = undecided
+    if follow_up := outcome.follow_up:
+        lost = np.isnan(follow_up.start) | np.isnan(follow_up.stop) | (follow_up.strata < 0)
+        reasons["a time, the event or the stratum is unknown"] = unknown | lost
+    rows = np.ones(len(table), dtype=bool)
+    for reason, left_out in reasons.items():
+        if number := np.count_nonzero(rows & left_out):
+            notes.append(f"We left out {count(int(number), 'row')} in which {reason}.")
+        rows &= ~left_out
+    if not (rows & ~unknown).any():
+        raise InputError("No row has all of the outcome, so there is nothing to explain.")
+    return rows
+
+
+def _refuse_repeated_follow_up(outcome: Outcome, table: Table) -> None:
+    """A visit's row that holds the patient's whole follow-up would count one death many times."""
+    follow_up, rows = outcome.follow_up, table.rows
+    if follow_up is None or rows.groups is None or rows.n_units > 0.75 * len(rows):
+        return
+    spells = np.column_stack([rows.groups, follow_up.start, follow_up.stop, follow_up.strata])
+    if len(np.unique(spells, axis=0)) == rows.n_units:
+        raise InputError(
+            "Each subject's follow-up is repeated on all its rows, which would count its event "
+            "once for each. Keep one row a subject, or give each row its own spell with "
+            "Surv(start, stop, event)."
+        )
+
+
+def _columns(
+    formula: ModelFormula,
+    outcome: Outcome,
+    table: Table,
+    structure: Structure,
+    explained: list[str],
+    shifted: Collection[str],
+) -> tuple[set[str], list[str]]:
+    """Every column that the chains need, and the auxiliaries among them."""
+    names = table.schema.names
+
+    def part(chosen: Collection[str]) -> Table:
+        return table.select(np.flatnonzero([name in chosen for name in names]))
+
+    right: list[Expression] = [*formula.factors.values(), *formula.offsets, *formula.strata]
+    needed = {*explained, *formula.read_by(*right, *formula.outcome[:-1])}
+    sources = formula.read_by(*formula.outcome[-2:])
+    barred = echoes(structure.rules, sources).union(sources) - needed
+    y = outcome.of(table.values, table.schema)
+    size = np.count_nonzero(y == y)
+    if outcome.codes:
+        events = np.count_nonzero(y == 1)
+        size = events if formula.survival else min(events, size - events)
+    candidates = part(set(names) - needed - barred)
+    chosen = choose_auxiliaries(candidates, part(needed), part(explained), int(size))
+    asked = [name for name in names if any(name in text for text in shifted)]
+    kept = with_partners([*needed, *chosen, *asked], structure.rules) - barred
+    return kept, [name for name in names if name in kept - needed]

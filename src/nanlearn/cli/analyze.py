@@ -1,0 +1,58 @@
+"""`nanlearn analyze`."""
+
+from typing import Annotated
+
+from typer import Option
+
+from nanlearn.cli import options, tables
+from nanlearn.cli.console import about, show
+from nanlearn.cli.delta import Delta, parse_delta
+from nanlearn.cli.reading import reading_options
+from nanlearn.cli.structure import StructureOptions, structure_options
+from nanlearn.files.options import ReadOptions
+
+_FORMULA_HELP = 'The model: "died ~ albumin + age * sex", or "Surv(days, died) ~ cr(age, df=3)".'
+_FAMILY_HELP = "linear, logistic, poisson or cox. Default: from the outcome."
+_DRAWS_HELP = "How many draws. Default: as many as the missing information needs."
+_POSITIVE_HELP = "The outcome's value that is the event."
+
+
+@reading_options
+@structure_options
+def analyze(
+    file: options.TableArgument,
+    formula: Annotated[str, Option("--formula", metavar="FORMULA", help=_FORMULA_HELP)],
+    reading: ReadOptions,
+    structure: StructureOptions,
+    family: Annotated[str | None, Option(metavar="NAME", help=_FAMILY_HELP)] = None,
+    draws: Annotated[int | None, Option(metavar="M", min=2, help=_DRAWS_HELP)] = None,
+    delta: Delta = None,
+    positive: Annotated[str | None, Option(metavar="CLASS", help=_POSITIVE_HELP)] = None,
+    as_json: options.Json = False,
+    html: options.Html = None,
+    seed: options.Seed = 0,
+    jobs: options.Jobs = None,
+    overwrite: options.Overwrite = False,
+) -> None:
+    """Fit a regression to a table with holes: draw them, fit each draw, and pool.
+
+    Example: nanlearn analyze examples/colic.csv --formula "pulse ~ cell_volume + temperature"
+    """
+    from nanlearn.analysis.analyze import analyze as run
+
+    options.check_outputs([html], [file], overwrite)
+    shifts = parse_delta(delta)
+    with about(file):
+        source = tables.read(file, reading)
+        result = run(
+            source.frame,
+            formula,
+            family=family,
+            draws=draws,
+            delta=shifts,
+            positive=positive,
+            structure=structure.declared(source, None),
+            random_state=seed,
+            n_jobs=jobs,
+        )
+    show(result, as_json, html)

@@ -1,0 +1,66 @@
+"""A pooled regression's methods, as a paper would state them."""
+
+from collections.abc import Mapping
+from importlib.metadata import version
+
+from nanlearn.analysis.result import Regression
+from nanlearn.phrases import count, share
+from nanlearn.report.views.wording import joined, methods
+
+MODELS = {
+    "linear": "linear regression",
+    "logistic": "logistic regression",
+    "poisson": "Poisson regression",
+    "cox": "Cox regression",
+}
+
+
+def shifts_in_words(delta: Mapping[str, float]) -> str:
+    """Each shift: "pain by +2 and age by -1"."""
+    return joined([f"{key} by {shift:+g}" for key, shift in delta.items()])
+
+
+def describe_methods(result: Regression) -> str:
+    """The model, its standard errors, the draws and their pooling."""
+    ties = ", with Efron's method for ties" if result.family == "cox" else ""
+    events = f" ({count(result.n_events or 0, 'event')}: {result.event})" if result.event else ""
+    return methods(
+        f"We fitted the {MODELS[result.family]} {result.formula} to "
+        f"{count(result.n_rows, 'row')}{events}{ties}, using statsmodels {version('statsmodels')}.",
+        *result.notes,
+        _errors(result),
+        *(_draws(result) if result.n_draws else ["No value of the model was missing."]),
+        seed=result.seed if result.n_draws else None,
+    )
+
+
+def _errors(result: Regression) -> str:
+    sandwich = "the bias-reduced sandwich (CR2) with Satterthwaite degrees of freedom"
+    if result.n_subjects is not None:
+        named = f" ({result.structure.group})" if result.structure.group else ""
+        clusters = count(result.n_subjects, "cluster")
+        return f"Standard errors allowed for {clusters}{named}, by {sandwich}."
+    if result.dispersion is not None:
+        return (
+            f"The dispersion was {result.dispersion:.2g}, so standard errors were from {sandwich}."
+        )
+    return ""
+
+
+def _draws(result: Regression) -> list[str]:
+    holes = [f"{name} ({share(cells / result.n_rows)})" for name, cells in result.missing.items()]
+    helped = f", with {joined(result.auxiliaries)} as auxiliary variables" * bool(
+        result.auxiliaries
+    )
+    shifted = ""
+    if result.delta:
+        shifted = f"To depart from that assumption, we shifted {shifts_in_words(result.delta)}."
+    return [
+        f"Values were missing in {joined(holes)}, and {count(result.n_complete, 'row')} had none.",
+        f"Assuming that they were missing at random, we made {result.n_draws} imputations by "
+        "chained equations that were compatible with the model (Bartlett and others, 2015)"
+        f"{helped}.",
+        shifted,
+        "Estimates were combined by Rubin's rules, with Barnard and Rubin's degrees of freedom.",
+        "Terms of several coefficients had the pooled Wald test (D1)." * bool(result.tests),
+    ]

@@ -1,0 +1,117 @@
+import json
+
+import numpy as np
+import polars as pl
+import pytest
+import statsmodels.formula.api as smf
+from scipy.special import expit
+
+from nanlearn import InputError, analyze
+from tests.analysis.cohort import FORMULAS, cohort, hidden
+
+
+def estimate(result, name):
+    return result.to_frame().loc[name]
+
+
+def test_without_holes_it_is_the_plain_regression():
+    result, plain = (
+        analyze(cohort(), FORMULAS["linear"]),
+        smf.ols(FORMULAS["linear"], cohort()).fit(),
+    )
+    frame = result.to_frame().loc[plain.params.index]
+    np.testing.assert_allclose(frame[["ci_low", "ci_high"]], plain.conf_int())
+    np.testing.assert_allclose(frame.p_value, plain.pvalues)
+    assert result.tests[0].p_value == pytest.approx(plain.f_test("g[T.b], g[T.c]").pvalue)
+    assert result.n_draws == 0 and not frame.missing_information.any()
+
+
+@pytest.mark.parametrize("family", FORMULAS)
+def test_an_interaction_survives_holes_that_follow_the_outcome(family):
+    outcomes = {"linear": "y", "logistic": "ill", "poisson": "falls years", "cox": "weeks died"}
+    rows = 20_000 if family == "logistic" else 3_000  # A yes or no says little.
+    table = cohort(rows)[["x", "z", "g", *outcomes[family].split()]]
+    chance = 0.2 + 0.5 * table.iloc[:, 3].rank(pct=True)
+    holey = table.assign(x=table.x.mask(np.random.default_rng(1).random(rows) < chance))
+    whole = estimate(analyze(table, FORMULAS[family]), "x:z")
+    found = estimate(analyze(holey, FORMULAS[family], draws=5, random_state=0), "x:z")
+    assert found.estimate == pytest.approx(whole.estimate, rel=0.15)
+    assert found.std_error > whole.std_error
+
+
+def test_an_auxiliary_that_echoes_the_outcome_does_not_flatten_an_interaction():
+    table = cohort(3000)[["x", "z", "y"]]
+    table["later"] = table.y + 0.3 * np.random.default_rng(5).normal(size=3000)
+    whole = estimate(analyze(table, "y ~ x * z"), "x:z")
+    result = analyze(hidden(table, "x", 0.5), "y ~ x * z", draws=5, random_state=0)
+    assert result.auxiliaries == ["later"]
+    assert estimate(result, "x:z").estimate == pytest.approx(whole.estimate, rel=0.1)
+
+
+def test_an_auxiliary_corrects_outcomes_that_go_missing_with_it():
+    rng, table = np.random.default_rng(2), cohort(2000)[["z", "y"]]
+    table["early"] = table.y + 0.5 * rng.normal(size=2000)
+    holey = table.assign(y=table.y.mask(rng.random(2000) < expit(2 * table.early)))
+    result = analyze(holey, "y ~ z", draws=5, random_state=0)
+    whole = analyze(table, "y ~ z").terms[0].estimate
+    assert result.terms[0].estimate == pytest.approx(whole, abs=0.06)
+    assert result.complete_case[0].estimate < whole - 0.4
+
+
+def test_copying_each_patients_row_does_not_narrow_an_interval():
+    table = cohort()[["x", "z", "y"]]
+    visits = table.loc[np.arange(800) // 4].rename_axis("patient_id").reset_index()
+    once, copied = analyze(table, "y ~ x + z"), analyze(visits, "y ~ x + z")
+    assert copied.n_subjects == 200
+    assert copied.terms[1].std_error == pytest.approx(once.terms[1].std_error, rel=0.2)
+
+
+def test_counts_that_vary_too_much_get_robust_errors():
+    rng, table = np.random.default_rng(3), cohort(1000)[["x"]]
+    table["falls"] = rng.poisson(rng.gamma(1, 4 * np.exp(0.3 * table.x)))
+    result = analyze(table, "falls ~ x", family="poisson")
+    robust = smf.poisson("falls ~ x", table).fit(cov_type="HC0", disp=False).bse["x"]
+    assert result.dispersion > 4
+    assert result.terms[1].std_error == pytest.approx(robust, rel=0.02)
+    holey = analyze(hidden(table, "x"), "falls ~ x", family="poisson", draws=10, random_state=0)
+    assert 0.95 * robust < holey.terms[1].std_error < 1.6 * robust
+    assert "robust" in str(holey)
+
+
+def test_more_missing_information_takes_more_draws():
+    table = cohort()[["x", "y"]]
+    few, many = (analyze(hidden(table, "x", s), "y ~ x", random_state=0) for s in (0.05, 0.7))
+    assert few.n_draws == 20 and 50 < many.n_draws <= 201
+
+
+def test_the_seed_decides_the_answer_for_any_frame_and_threads():
+    table = hidden(cohort(), "x")
+    first = analyze(table, "ill ~ x * g", draws=3, random_state=1, n_jobs=1).to_dict()
+    again = analyze(pl.from_pandas(table), "ill ~ x * g", draws=3, random_state=1, n_jobs=2)
+    assert json.dumps(again.to_dict()) == json.dumps(first)
+    assert (
+        analyze(table, "ill ~ x * g", draws=3, random_state=2).to_dict()["terms"] != first["terms"]
+    )
+
+
+def test_complete_rows_that_cannot_be_fitted_do_not_stop_the_analysis():
+    table = cohort()[["x", "g", "y"]]
+    result = analyze(
+        table.assign(x=table.x.mask(table.g == "c")),
+        "y ~ x + g",
+        structure=None,
+        draws=3,
+        random_state=0,
+    )
+    assert (
+        result.complete_case == [] and "'g[T.c]' is constant among the complete" in result.notes[0]
+    )
+    apart = table.assign(x=table.x.mask(table.index < 100), g=table.g.mask(table.index >= 100))
+    result = analyze(apart, "y ~ x + g", structure=None, draws=3, random_state=0)
+    assert result.n_complete == 0 and "no complete-case result" in str(result)
+
+
+def test_a_term_that_is_constant_in_a_draw_is_named():
+    table = hidden(cohort()[["x", "z", "y"]], "x")
+    with pytest.raises(InputError, match=r"'I\(x > 99\)' is constant in draw 1"):
+        analyze(table, "y ~ z + I(x > 99)", draws=3)
