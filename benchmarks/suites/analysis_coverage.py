@@ -55,9 +55,9 @@ def interaction(rng: Generator) -> pd.DataFrame:
 
 
 def echo(rng: Generator) -> pd.DataFrame:
-    """The same, with an auxiliary that follows the outcome"""
+    """The same, with an incomplete auxiliary that follows the outcome"""
     table = interaction(rng)
-    return table.assign(later=table.y + rng.normal(0, 0.5, ROWS))
+    return table.assign(later=_hide(rng, table.y + rng.normal(0, 0.5, ROWS), table.z))
 
 
 def square(rng: Generator) -> pd.DataFrame:

@@ -1,6 +1,7 @@
 import json
 
 import numpy as np
+import pandas as pd
 import polars as pl
 import pytest
 import statsmodels.formula.api as smf
@@ -115,3 +116,29 @@ def test_a_term_that_is_constant_in_a_draw_is_named():
     table = hidden(cohort()[["x", "z", "y"]], "x")
     with pytest.raises(InputError, match=r"'I\(x > 99\)' is constant in draw 1"):
         analyze(table, "y ~ z + I(x > 99)", draws=3)
+
+
+def test_a_shift_of_one_arms_outcomes_tips_its_effect_where_arithmetic_says():
+    rng = np.random.default_rng(0)
+    arm = np.repeat(["placebo", "treated"], 200)
+    table = hidden(
+        pd.DataFrame({"arm": arm, "pain": rng.normal(size=400) - (arm == "treated")}), "pain"
+    )
+    result = analyze(
+        table, "pain ~ arm", delta={"pain if arm=treated": 1.5}, draws=5, random_state=0
+    )
+    unshifted, lost = result.scenarios[0].terms[1], table.pain[200:].isna().mean()
+    assert unshifted == analyze(table, "pain ~ arm", draws=5, random_state=0).terms[1]
+    assert result.terms[1].estimate == pytest.approx(unshifted.estimate + 1.5 * lost)
+    tip = 1.5 * result.tipping_points["arm[T.treated]"]
+    at_tip = analyze(
+        table, "pain ~ arm", delta={"pain if arm=treated": tip}, draws=5, random_state=0
+    )
+    assert at_tip.terms[1].ci_high == pytest.approx(0, abs=0.01)
+    assert f"{tip:.3g}" in str(result) and "tipping arm[T.treated]" in result.figures()
+
+
+def test_the_odds_of_a_missing_event_can_be_shifted():
+    table = hidden(cohort()[["x", "z", "ill"]], "ill")
+    result = analyze(table, "ill ~ x * z", delta={"ill=1": 1.0}, draws=3, random_state=0)
+    assert result.scenarios[-1].terms[0].estimate > result.scenarios[0].terms[0].estimate + 0.3

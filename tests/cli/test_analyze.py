@@ -17,7 +17,8 @@ def test_json_is_what_python_gives(run, table):
     printed = json.loads(
         run("analyze cohort.csv --formula 'ill ~ x * z + g' --draws 3 --json").stdout
     )
-    assert printed == nanlearn.analyze(table, "ill ~ x * z + g", draws=3, random_state=0).to_dict()
+    result = nanlearn.analyze(table, "ill ~ x * z + g", draws=3, random_state=0)
+    assert printed == json.loads(json.dumps(result.to_dict()))
     assert [term["term"] for term in printed["terms"]][-1] == "x:z"
     names = {"term", "estimate", "std_error", "ci_low", "ci_high", "p_value", "missing_information"}
     assert names <= printed["terms"][0].keys()

@@ -4,38 +4,20 @@ from typing import Any
 
 import numpy as np
 
-from nanlearn.analysis.compatible import WorkingModel
-from nanlearn.analysis.model import Fit, Model
+from nanlearn.analysis.draws import Draws, common_dispersion
+from nanlearn.analysis.model import Model
 from nanlearn.analysis.pooling import draws_needed, pool_terms, pool_tests
 from nanlearn.analysis.result import Regression, Scenario, Term
 from nanlearn.analysis.study import prepare
-from nanlearn.errors import InputError
-from nanlearn.impute.multiple.imputer import MultipleImputer
+from nanlearn.errors import InputError, listing
+from nanlearn.impute.multiple.shifts import DELTA
 from nanlearn.runtime.pools import one_blas_thread
 from nanlearn.structure.intake import StructureSetting
 from nanlearn.table.arrays import Mask
 from nanlearn.table.settings import NONE, number, one_of, reported_seed, whole
 
 FAMILIES = ("linear", "logistic", "poisson", "cox")
-_PILOT_DRAWS = 20
 _MULTIPLES = (0.0, 0.5, 1.0, 1.5, 2.0, 3.0)  # Of delta. Each costs a whole analysis.
-
-
-class _Draws:
-    """The fits to as many draws as have been asked for."""
-
-    def __init__(self, model: Model, imputer: MultipleImputer, robust: bool) -> None:
-        self.model, self.imputer, self.robust = model, imputer, robust
-        self.fits: list[Fit] = []
-        self._more = imputer.sampler(model.study.intake, analysis=WorkingModel(model))
-
-    def reach(self, total: int) -> list[Fit]:
-        """Draw and fit until there are `total`, a batch at a time so that memory stays bounded."""
-        while len(self.fits) < total:
-            for draw in self._more(min(total - len(self.fits), _PILOT_DRAWS)):
-                values, where = self.model.study.completed(draw), f"in draw {len(self.fits) + 1}"
-                self.fits.append(self.model.fit(values, where, robust=self.robust))
-        return self.fits
 
 
 def analyze(
@@ -106,8 +88,7 @@ def analyze(
     (whole(2) | NONE).check(draws, "draws")
     number(0, 1, exclusive=True).check(level, "level")
     seed = reported_seed(random_state)
-    imputer = MultipleImputer(delta=delta, random_state=seed, n_jobs=n_jobs)
-    imputer.check_settings()
+    (DELTA | NONE).check(delta, "delta")
     study = prepare(
         X,
         formula,
@@ -119,37 +100,46 @@ def analyze(
         shifted=[str(key) for key in delta or ()],
     )
     with one_blas_thread():
-        return _analyze(Model(study), imputer, draws, level)
+        return _analyze(Model(study), draws, delta or None, level, seed, n_jobs)
 
 
-def _analyze(model: Model, imputer: MultipleImputer, draws: int | None, level: float) -> Regression:
+def _analyze(
+    model: Model,
+    count: int | None,
+    delta: dict[str, float] | None,
+    level: float,
+    seed: int,
+    n_jobs: int | None,
+) -> Regression:
     study, names, rows = model.study, model.matrix.names, model.study.table.rows
     holes, notes = study.holes, list(study.notes)
     complete = ~np.any([np.zeros(len(rows), dtype=bool), *holes.values()], axis=0)
-    if not holes and imputer.delta:
+    if delta and not holes:
         raise InputError("The model's columns have no holes, so --delta has nothing to shift.")
-    if holes:
-        run = _Draws(model, imputer, robust=False)
-        dispersion = _dispersion(run.reach(min(draws or _PILOT_DRAWS, _PILOT_DRAWS)))
-        if dispersion is not None and rows.groups is None:
-            run = _Draws(model, imputer, robust=True)
-        watched = [j for j, name in enumerate(names) if name != "Intercept"] or [0]
-        fits = run.reach(draws or _PILOT_DRAWS)
-        fits = run.reach(draws or draws_needed(fits, watched, cautious=True))
-        needed = draws_needed(fits, watched, cautious=False)
+    run = Draws(model, count, delta, seed, n_jobs) if holes else None
+    if run:
+        fits, dispersion = run.fits, run.dispersion
+        notes += _unweighed(model, run)
     else:
-        fits, needed = [model.fit(study.observed, "in the table")], 0
-        if (dispersion := _dispersion(fits)) is not None:
+        fits = [model.fit(study.observed, "in the table")]
+        if (dispersion := common_dispersion(fits)) is not None:
             fits = [model.fit(study.observed, "in the table", robust=True)]
     robust = dispersion is not None or rows.groups is not None
     terms = pool_terms(names, fits, level)
+
+    def scenario(multiple: float) -> Scenario:
+        """Each has the same seed, so that its shifts alone set it apart."""
+        shifts = {key: multiple * shift for key, shift in (delta or {}).items()}
+        found = fits if multiple == 1 else Draws(model, len(fits), shifts, seed, n_jobs).fits
+        return Scenario(multiple, pool_terms(names, found, level))
+
     return Regression(
         formula=study.formula.text,
         family=model.family,
         terms=terms,
         tests=pool_tests(model.matrix.terms, fits, robust),
         complete_case=_complete_case(model, complete, robust, level, notes) if holes else terms,
-        scenarios=_scenarios(model, imputer, fits, robust, level),
+        scenarios=[scenario(multiple) for multiple in _MULTIPLES] if delta else [],
         level=level,
         event=study.outcome.event,
         n_rows=len(rows),
@@ -159,20 +149,26 @@ def _analyze(model: Model, imputer: MultipleImputer, draws: int | None, level: f
         missing={name: int(missing.sum()) for name, missing in holes.items()},
         auxiliaries=study.auxiliaries if holes else [],
         n_draws=len(fits) if holes else 0,
-        draws_needed=needed,
+        draws_needed=draws_needed(fits, model.matrix.effects, cautious=False) if run else 0,
         dispersion=dispersion,
-        delta=imputer.delta,
-        seed=imputer.random_state,
+        delta=delta,
+        seed=seed,
         notes=notes,
         structure=study.structure,
-        diagnostics=None,
+        diagnostics=run.diagnostics if run else None,
     )
 
 
-def _dispersion(fits: list[Fit]) -> float | None:
-    """The mean dispersion, if most draws' counts do not have a Poisson variance."""
-    found = [fit.dispersion for fit in fits if fit.dispersion is not None]
-    return float(np.mean(found)) if 2 * len(found) >= len(fits) else None
+def _unweighed(model: Model, run: Draws) -> list[str]:
+    """Own up to the columns of interactions and curves that the chains could not weigh."""
+    columns = run.diagnostics.columns if run.diagnostics else ()
+    plain = {c.name for c in columns if not c.compatible and c.method != "formula"}
+    names = [name for name in model.matrix.bent if name in plain]
+    note = (
+        f"Other cells depend on {listing(names)}, which was drawn from main effects alone. Its "
+        "interactions and curves may be too near to no effect."
+    )
+    return [note] if names else []
 
 
 def _complete_case(
@@ -184,16 +180,3 @@ def _complete_case(
         notes.append(f"There is no complete-case result. {str(error).partition('. ')[0]}.")
         return []
     return pool_terms(model.matrix.names, [fit], level)
-
-
-def _scenarios(
-    model: Model, imputer: MultipleImputer, fits: list[Fit], robust: bool, level: float
-) -> list[Scenario]:
-    """Each multiple of `delta` has the same seed, so that the shift alone sets them apart."""
-    scenarios = []
-    for multiple in _MULTIPLES if imputer.delta else ():
-        shifts = {key: multiple * shift for key, shift in (imputer.delta or {}).items()}
-        shifted = MultipleImputer(**imputer.get_params() | {"delta": shifts})
-        found = fits if multiple == 1 else _Draws(model, shifted, robust).reach(len(fits))
-        scenarios.append(Scenario(multiple, pool_terms(model.matrix.names, found, level)))
-    return scenarios

@@ -49,8 +49,8 @@ class WorkingModel:
         table, formula = study.table, study.formula
         names = table.schema.names
         self.outcomes = tuple(study.explained)
-        read = formula.read_by(*formula.factors.values(), *formula.offsets)
-        self.covariates = (*read, *study.auxiliaries)
+        # Auxiliaries keep their ordinary steps, which are quicker and have the outcome too.
+        self.covariates = tuple(formula.read_by(*formula.factors.values(), *formula.offsets))
         self.auxiliaries = np.array([names.index(name) for name in study.auxiliaries], np.int64)
         self.design = Design.learn(table.select(self.auxiliaries))
         self._mains = Design.learn(table.select(np.array(model.matrix.reads, np.int64)))
@@ -88,7 +88,7 @@ class WorkingModel:
         of_terms, of_auxiliaries, level = np.split(posterior.slopes, np.cumsum(widths[:2]))
         by_row += level.sum()
         bend = None
-        if len(self.auxiliaries) and not model.matrix.is_straight:
+        if len(self.auxiliaries) and model.matrix.bent:
             bend = Bend.drawn(self.mains(values), terms, auxiliaries @ of_auxiliaries, rng)
         return _Drawn(self, centre, scale, posterior, of_terms, of_auxiliaries, by_row, bend)
 

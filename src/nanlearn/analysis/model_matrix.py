@@ -138,10 +138,21 @@ class ModelMatrix:
                 )
 
     @property
-    def is_straight(self) -> bool:
-        """Whether every term is the main effect of a column as it is."""
-        plain = (f.expression.column or self._is_category(f) for f in self._factors.values())
-        return all(plain) and all(len(parts) <= 1 for parts in self._products)
+    def bent(self) -> list[str]:
+        """The table's columns that enter an interaction or a curve."""
+        places = {
+            j
+            for parts in self._products
+            for part in parts
+            if len(parts) > 1 or (isinstance(part, Numbers) and not part.expression.column)
+            for j in part.reads
+        }
+        return [self._table.schema.names[j] for j in sorted(places)]
+
+    @property
+    def effects(self) -> list[int]:
+        """Every column but the intercept, unless that is all."""
+        return [j for j, name in enumerate(self.names) if name != "Intercept"] or [0]
 
     def __call__(self, values: Floats) -> Floats:
         """The matrix of encoded rows that have no holes where it reads."""

@@ -5,6 +5,7 @@ from itertools import pairwise
 from typing import TYPE_CHECKING, Any
 
 from nanlearn.evaluate.display import Displayable
+from nanlearn.impute.multiple.diagnostics import Diagnostics
 from nanlearn.structure.structure import Structure
 
 if TYPE_CHECKING:
@@ -71,6 +72,8 @@ class Regression(Displayable):
         Pearson's, if counts did not have a Poisson variance. Errors are then from a sandwich.
     notes : list of str
         What was done with rows and cells that are not ordinary.
+    diagnostics : Diagnostics or None
+        How each column was drawn and whether the chains agreed, as in `MultipleImputer`.
     """
 
     formula: str
@@ -94,7 +97,7 @@ class Regression(Displayable):
     seed: int
     notes: list[str]
     structure: Structure
-    diagnostics: Any
+    diagnostics: Diagnostics | None
 
     @property
     def tipping_points(self) -> dict[str, float | None]:
@@ -119,12 +122,12 @@ class Regression(Displayable):
         return pd.DataFrame(map(asdict, self.terms)).set_index("term")
 
     def to_dict(self) -> dict[str, Any]:
-        plain = {name: value for name, value in vars(self).items() if name != "diagnostics"}
-        for name in ("terms", "tests", "complete_case", "scenarios"):
-            plain[name] = [asdict(item) for item in plain[name]]
-        return plain | {
+        lists = ("terms", "tests", "complete_case", "scenarios")
+        return vars(self) | {
+            **{name: [asdict(item) for item in getattr(self, name)] for name in lists},
             "tipping_points": self.tipping_points,
             "structure": self.structure.to_dict(),
+            "diagnostics": self.diagnostics and self.diagnostics.to_dict(),
         }
 
     def __repr__(self) -> str:

@@ -34,7 +34,7 @@ class Study:
     """The `table` has the analysed rows, and the columns of the formula and its `auxiliaries`.
 
     It is filled where the rules leave no doubt. `observed` is as it was given, but for the
-    `stand_ins`, in the cells that do not apply. `explained` are the outcome's columns.
+    stand-ins in the cells that do not apply. `explained` are the outcome's columns.
     `notes` say what was done with rows and cells that are not ordinary.
     """
 
@@ -42,7 +42,6 @@ class Study:
     outcome: Outcome
     table: Table
     observed: Floats
-    stand_ins: Floats
     structure: Structure
     explained: list[str]
     auxiliaries: list[str]
@@ -60,10 +59,6 @@ class Study:
         read = [self.outcome.column, *formula.predictors, *formula.read_by(*formula.offsets)]
         holes = {name: np.isnan(self.observed[:, names.index(name)]) for name in read}
         return {name: rows for name, rows in holes.items() if rows.any()}
-
-    def completed(self, draw: Floats) -> Floats:
-        """A draw, with the stand-ins in its cells that do not apply."""
-        return np.where(np.isnan(draw), self.stand_ins, draw)
 
 
 def prepare(
@@ -91,7 +86,6 @@ def prepare(
     for j, name in enumerate(settled.schema.names):
         if name != outcome.column:
             known[:, j] = np.where(inapplicable[:, j], stand_ins[j], observed[:, j])
-    stand_ins = np.append(stand_ins, np.nan)[: len(table.schema)]
     outcome, table = outcome.take(rows), table.take(rows)
     _refuse_repeated_follow_up(outcome, table)
 
@@ -104,7 +98,7 @@ def prepare(
     found = replace(found, rules=tuple(rules))
     replace(intake, structure=found).announce()
     columns = np.flatnonzero([name in kept for name in table.schema.names])
-    cells = table.select(columns), known[np.ix_(rows, columns)], stand_ins[columns]
+    cells = table.select(columns), known[np.ix_(rows, columns)]
     return Study(formula, outcome, *cells, found, explained, auxiliaries, notes)
 
 

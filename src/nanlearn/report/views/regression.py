@@ -8,6 +8,7 @@ from nanlearn.phrases import count
 from nanlearn.report.plots import estimates
 from nanlearn.report.plots.canvas import label
 from nanlearn.report.summary import PAGE_ROWS, Block, Grid, Note, Plot, Points, Report, Section
+from nanlearn.report.views import chains
 from nanlearn.report.views.regression_methods import MODELS, describe_methods, shifts_in_words
 
 _RATIOS = {"logistic": "Odds ratio", "poisson": "Rate ratio", "cox": "Hazard ratio"}
@@ -29,6 +30,7 @@ def describe(result: Regression) -> Report:
         Section("Terms of several coefficients", _tests(result)),
         Section("If values are not missing at random", _sensitivity(result)),
         Section("Notes", [Points(notes, brief=True)] if (notes := _notes(result)) else []),
+        *chains.sections(result.diagnostics),
     ]
     title = f"{MODELS[result.family].capitalize()}: {result.formula}"
     return Report(title, facts, sections, describe_methods(result))
@@ -123,7 +125,7 @@ def _sensitivity(result: Regression) -> list[Block]:
         rows.append([path[0].term, *ends, "none" if tip is None else f"{unit * tip:.3g}"])
     far = f"{shifts[-1]:g}" + ("" if len(result.delta) == 1 else " times the shifts")
     meaning = (
-        f"The estimates above have the draws shifted: {shifts_in_words(result.delta)}. At a "
+        f"For the estimates above, we added {shifts_in_words(result)}. At a "
         "tipping point, an interval starts or ceases to include no effect."
     )
     header = ["Term", "With no shift", f"At {far}", "Tips at"]

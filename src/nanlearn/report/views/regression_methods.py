@@ -1,10 +1,10 @@
 """A pooled regression's methods, as a paper would state them."""
 
-from collections.abc import Mapping
 from importlib.metadata import version
 
 from nanlearn.analysis.result import Regression
 from nanlearn.phrases import count, share
+from nanlearn.report.views import chains
 from nanlearn.report.views.wording import joined, methods
 
 MODELS = {
@@ -15,9 +15,9 @@ MODELS = {
 }
 
 
-def shifts_in_words(delta: Mapping[str, float]) -> str:
-    """Each shift: "pain by +2 and age by -1"."""
-    return joined([f"{key} by {shift:+g}" for key, shift in delta.items()])
+def shifts_in_words(result: Regression) -> str:
+    """What was added to which draws."""
+    return joined(result.diagnostics.shifts if result.diagnostics else ())
 
 
 def describe_methods(result: Regression) -> str:
@@ -54,12 +54,13 @@ def _draws(result: Regression) -> list[str]:
     )
     shifted = ""
     if result.delta:
-        shifted = f"To depart from that assumption, we shifted {shifts_in_words(result.delta)}."
+        shifted = f"To depart from missing at random, we added {shifts_in_words(result)}."
     return [
         f"Values were missing in {joined(holes)}, and {count(result.n_complete, 'row')} had none.",
         f"Assuming that they were missing at random, we made {result.n_draws} imputations by "
         "chained equations that were compatible with the model (Bartlett and others, 2015)"
         f"{helped}.",
+        *chains.sentences(result.diagnostics),
         shifted,
         "Estimates were combined by Rubin's rules, with Barnard and Rubin's degrees of freedom.",
         "Terms of several coefficients had the pooled Wald test (D1)." * bool(result.tests),

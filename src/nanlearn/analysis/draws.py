@@ -1,0 +1,60 @@
+"""Drawing a study's missing values, and fitting its model to each draw."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from nanlearn.analysis.compatible import WorkingModel
+from nanlearn.analysis.model import Fit, Model
+from nanlearn.analysis.pooling import draws_needed
+from nanlearn.impute.multiple.imputer import MultipleImputer
+
+PILOT_DRAWS = 20
+
+
+def common_dispersion(fits: Sequence[Fit]) -> float | None:
+    """The mean dispersion, if most draws' counts do not have a Poisson variance."""
+    found = [fit.dispersion for fit in fits if fit.dispersion is not None]
+    return float(np.mean(found)) if 2 * len(found) >= len(fits) else None
+
+
+def _needs_weighing(model: Model) -> bool:
+    """Whether ordinary chains would be at odds with the model.
+
+    They regress each covariate on the outcome and the others. That is compatible with the main
+    effects of a linear or a logistic model (Bartlett and others, 2015), and much quicker.
+    """
+    plain = not model.matrix.bent and not model.study.formula.offsets
+    return not (plain and model.family in ("linear", "logistic"))
+
+
+class Draws:
+    """The `fits` to `count` draws, or to as many as the missing information needs.
+
+    The first draws decide whether counts have the `dispersion` that calls for robust errors.
+    """
+
+    def __init__(
+        self,
+        model: Model,
+        count: int | None,
+        delta: Mapping[str, float] | None,
+        seed: int,
+        n_jobs: int | None,
+    ) -> None:
+        pilot = min(count or PILOT_DRAWS, PILOT_DRAWS)
+        shifts: dict[str | int, float] = dict((delta or {}).items())
+        imputer = MultipleImputer(n_draws=pilot, delta=shifts, random_state=seed, n_jobs=n_jobs)
+        analysis = WorkingModel(model) if _needs_weighing(model) else None
+        more = imputer.sampler(model.study.intake, analysis=analysis)
+        first = more(pilot)
+        self.fits = [model.fit(draw, f"in draw {k}") for k, draw in enumerate(first, 1)]
+        self.dispersion = common_dispersion(self.fits)
+        robust = self.dispersion is not None
+        if robust:
+            self.fits = [model.fit(draw, "in a draw", robust=True) for draw in first]
+        count = count or draws_needed(self.fits, model.matrix.effects, cautious=True)
+        while len(self.fits) < count:  # A batch at a time, so that memory stays bounded.
+            for draw in more(min(count - len(self.fits), PILOT_DRAWS)):
+                self.fits.append(model.fit(draw, f"in draw {len(self.fits) + 1}", robust=robust))
+        self.diagnostics = imputer.diagnostics_
