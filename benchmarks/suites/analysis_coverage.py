@@ -72,6 +72,12 @@ def spline(rng: Generator) -> pd.DataFrame:
     return _table(rng, x, z, -0.3 * x + np.maximum(x, 0) + 0.5 * z + rng.normal(size=ROWS))
 
 
+def logarithm(rng: Generator) -> pd.DataFrame:
+    """The logarithm of a skewed covariate, with an auxiliary"""
+    table = main_effects(rng)
+    return table.assign(x=np.exp(table.x))
+
+
 def logistic(rng: Generator) -> pd.DataFrame:
     """Logistic"""
     x, z = _covariates(rng)
@@ -112,6 +118,7 @@ DESIGNS = (
     Design(echo, "y ~ x * z", "lm({})", "x:z", 0.6),
     Design(square, "y ~ x + I(x^2) + z", "lm({})", "I(x ** 2)", 0.4),
     Design(spline, f"y ~ x + {_KINK} + z", "lm({})", _KINK, 1.0),
+    Design(logarithm, "y ~ log(x) + z", "lm({})", "log(x)", 0.5),
     Design(logistic, "y ~ x + z", "glm({}, binomial)", "x", 0.7),
     Design(logistic_interaction, "y ~ x * z", "glm({}, binomial)", "x:z", 0.6),
     Design(poisson, "y ~ x + z + offset(log(years))", "glm({}, poisson)", "x", 0.5),

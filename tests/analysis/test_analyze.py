@@ -142,3 +142,11 @@ def test_the_odds_of_a_missing_event_can_be_shifted():
     table = hidden(cohort()[["x", "z", "ill"]], "ill")
     result = analyze(table, "ill ~ x * z", delta={"ill=1": 1.0}, draws=3, random_state=0)
     assert result.scenarios[-1].terms[0].estimate > result.scenarios[0].terms[0].estimate + 0.3
+
+
+def test_a_column_that_enters_as_its_logarithm_is_drawn_on_that_scale():
+    table = hidden(cohort()[["x", "z", "y"]], "x")
+    plain = analyze(table, "y ~ x + z", draws=3, random_state=0)
+    logged = analyze(table.assign(x=np.exp(table.x)), "y ~ log(x) + z", draws=3, random_state=0)
+    assert logged.terms[1].term == "log(x)"
+    np.testing.assert_allclose(logged.to_frame(), plain.to_frame(), rtol=1e-6)

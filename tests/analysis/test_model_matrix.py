@@ -81,6 +81,7 @@ def test_a_declared_order_of_levels_holds_and_unused_levels_get_no_column():
         ("Surv(weeks, g == 'dead') ~ x", "'g' has no level 'dead'"),
         ("y ~ I(g > 'a')", "alphabetical order"),
         ("y ~ cr(x)", "cannot be worked out"),
+        ("y ~ log(x, z)", "cannot be worked out"),
         ("y ~ poly(x, 1000000)", "at most 50"),
         ("y ~ C(g, Treatment('d'))", "cannot be built"),
     ],

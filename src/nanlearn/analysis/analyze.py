@@ -8,6 +8,7 @@ from nanlearn.analysis.draws import Draws, common_dispersion
 from nanlearn.analysis.model import Model
 from nanlearn.analysis.pooling import draws_needed, pool_terms, pool_tests
 from nanlearn.analysis.result import Regression, Scenario, Term
+from nanlearn.analysis.scales import on_the_formulas_scales
 from nanlearn.analysis.study import prepare
 from nanlearn.errors import InputError, listing
 from nanlearn.impute.multiple.shifts import DELTA
@@ -89,6 +90,7 @@ def analyze(
     number(0, 1, exclusive=True).check(level, "level")
     seed = reported_seed(random_state)
     (DELTA | NONE).check(delta, "delta")
+    shifted = [str(key) for key in delta or ()]
     study = prepare(
         X,
         formula,
@@ -97,10 +99,11 @@ def analyze(
         categorical=categorical,
         structure=structure,
         groups=groups,
-        shifted=[str(key) for key in delta or ()],
+        shifted=shifted,
     )
+    model = Model(on_the_formulas_scales(study, shifted))
     with one_blas_thread():
-        return _analyze(Model(study), draws, delta or None, level, seed, n_jobs)
+        return _analyze(model, draws, delta or None, level, seed, n_jobs)
 
 
 def _analyze(

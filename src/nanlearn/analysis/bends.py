@@ -7,7 +7,9 @@ Since p(x | z) is p(x) p(z | x), such proposals are put right by the weight
     p(s | main effects and terms) / p(s | main effects),
 
 in which s is the auxiliaries' part of the linear predictor, and both are normal regressions. The
-weight is about 1 wherever s does not bend.
+weight is about 1 wherever s does not bend. It is raised to the power of the share that s explains
+of what the terms leave of the outcome: an s that explains nothing flattens nothing, and the chain's
+donors already follow some of its bend.
 """
 
 from dataclasses import dataclass
@@ -24,16 +26,22 @@ _LEAST_SHARE = 1e-4  # Of the variance of s that a regression leaves, so that no
 
 @dataclass(frozen=True)
 class Bend:
-    """The two regressions, each as its coefficients and its variance."""
+    """The two regressions, each as its coefficients and its variance, and the weight's power."""
 
     straight: Floats
     straight_variance: float
     bent: Floats
     bent_variance: float
+    power: float
 
     @classmethod
-    def drawn(cls, mains: Floats, terms: Floats, index: Floats, rng: Generator) -> "Bend":
-        """From the posterior. The regressions share their noise, which so cancels in the weight."""
+    def drawn(
+        cls, mains: Floats, terms: Floats, index: Floats, unexplained: float, rng: Generator
+    ) -> "Bend":
+        """From the posterior. `unexplained` is the outcome's variance about its linear predictor.
+
+        The two regressions share their noise, which so cancels in the weight.
+        """
         matrix = np.hstack([np.ones((len(index), 1)), mains, terms])
         root = np.linalg.cholesky(matrix.T @ matrix + _RIDGE * np.eye(matrix.shape[1]))
         rotated = solve_triangular(root, index @ matrix, lower=True, check_finite=False)
@@ -45,11 +53,14 @@ class Bend:
             target = rotated[:size] + np.sqrt(variance) * noise[:size]
             return solve_triangular(root[:size, :size].T, target, check_finite=False), variance
 
-        return cls(*regression(1 + mains.shape[1]), *regression(len(root)))
+        bent, variance = regression(len(root))
+        power = variance / (variance + unexplained)
+        return cls(*regression(1 + mains.shape[1]), bent, variance, power)
 
     def log_weight(self, mains: Floats, terms: Floats, index: Floats) -> Floats:
         """The logarithm of the weight, for each row."""
         size = len(self.straight)
         straight = index - self.straight[0] - mains @ self.straight[1:]
         bent = index - self.bent[0] - mains @ self.bent[1:size] - terms @ self.bent[size:]
-        return (straight**2 / self.straight_variance - bent**2 / self.bent_variance) / 2
+        squares = straight**2 / self.straight_variance - bent**2 / self.bent_variance
+        return self.power * squares / 2

@@ -89,7 +89,10 @@ class WorkingModel:
         by_row += level.sum()
         bend = None
         if len(self.auxiliaries) and model.matrix.bent:
-            bend = Bend.drawn(self.mains(values), terms, auxiliaries @ of_auxiliaries, rng)
+            # The logarithm of a large count has a variance of about 1 over its mean.
+            precision = max(y.mean(), 1.0) if model.family == "poisson" else 1.0
+            index, unexplained = auxiliaries @ of_auxiliaries, posterior.dispersion / precision
+            bend = Bend.drawn(self.mains(values), terms, index, unexplained, rng)
         return _Drawn(self, centre, scale, posterior, of_terms, of_auxiliaries, by_row, bend)
 
     def mains(self, cells: Floats) -> Floats:

@@ -89,9 +89,9 @@ class Expression:
         self._states: dict[ast.AST, dict[str, Any]] = defaultdict(dict)
 
     @classmethod
-    def of_column(cls, name: str) -> "Expression":
-        """A column as it is."""
-        return cls(name, ast.Name("column"), {"column": name})
+    def of_column(cls, name: str, text: str | None = None) -> "Expression":
+        """A column as it is, which goes by its own name unless a `text` is given."""
+        return cls(text or name, ast.Name("column"), {"column": name})
 
     @classmethod
     def parse(cls, text: str) -> "Expression":

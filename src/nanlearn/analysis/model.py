@@ -156,11 +156,13 @@ class Model:
                 "all lack, the outcome, so its estimate is infinite. Merge that level with "
                 "another, or take the term out."
             ) from None
-        if follow_up is None:
-            kind = Logit if self.family == "logistic" else PoissonRegression
-            model = kind(y, matrix, offset=offset, check_rank=False, hasconst=False)
-        else:
-            model = _proportional_hazards(matrix, y, offset, follow_up)
+        if follow_up is not None:
+            # Each pass over PHReg's event times is slow, and its `fit` would make six.
+            hazards = _proportional_hazards(matrix, y, offset, follow_up)
+            covariance = inv(-hazards.hessian(start))
+            return start + covariance @ hazards.score(start), covariance
+        kind = Logit if self.family == "logistic" else PoissonRegression
+        model = kind(y, matrix, offset=offset, check_rank=False, hasconst=False)
         # A Newton step of this size leaves an error of about its square.
         fitted = model.fit(start_params=start, method="newton", tol=1e-4, disp=False)
         return fitted.params, fitted.cov_params()

@@ -16,6 +16,8 @@ from nanlearn.table.arrays import Floats, Mask
 from nanlearn.table.schema import Schema, level_text
 from nanlearn.table.table import Table
 
+_SHOWN = 12  # Of an outcome's values, in a message.
+
 
 @dataclass(frozen=True)
 class Outcome:
@@ -58,7 +60,9 @@ def read_outcome(
     column = table.schema.names.index(last.text)
     cells, levels = table.values[:, column], table.schema.levels[column]
     distinct = np.unique(cells[cells == cells])
-    shown = [level_text(levels[int(cell)] if levels else cell) for cell in distinct.tolist()]
+    shown = [
+        level_text(levels[int(cell)] if levels else cell) for cell in distinct[:_SHOWN].tolist()
+    ]
     if len(distinct) < 2 and not (formula.survival and shown in (["1"], ["True"])):
         held = f"is always {shown[0]}" if shown else "is never observed"
         raise InputError(f"The outcome {last.text} {held}, so there is nothing to explain.")
@@ -68,7 +72,7 @@ def read_outcome(
         remedy = form.format(f"{last.text} == {example}")
         raise InputError(
             f"The outcome {last.text} has {len(distinct):,} values, where yes or no is needed: "
-            f"{listing(shown, 4)}. Say which is the event: {remedy}"
+            f"{listing(shown, _SHOWN)}. Say which is the event: {remedy}"
         )
     family = _family(formula, family, distinct)
     outcome = Outcome(family, last.text, follow_up=_follow_up(formula, table))

@@ -9,21 +9,17 @@ import numpy as np
 from nanlearn.analysis.auxiliaries import choose_auxiliaries, echoes, with_partners
 from nanlearn.analysis.expression import Expression
 from nanlearn.analysis.formula import ModelFormula, parse_formula
+from nanlearn.analysis.inapplicable import allow_for_gates, apply_rules
 from nanlearn.analysis.outcome import Outcome, read_outcome
 from nanlearn.errors import InputError
 from nanlearn.phrases import count
 from nanlearn.structure.discovery import discover_rules
 from nanlearn.structure.intake import Intake, StructureSetting, take_in
-from nanlearn.structure.obeying.deductions import Deductions
-from nanlearn.structure.obeying.rulebook import Rulebook
-from nanlearn.structure.obeying.sheet import Sheet
 from nanlearn.structure.rules.kinds import Applies, ColumnRule
 from nanlearn.structure.structure import Structure
 from nanlearn.table.arrays import Floats, Mask
 from nanlearn.table.encode import Encoded, Encoder
 from nanlearn.table.learn import column_names, find_columns
-from nanlearn.table.precision import Precision
-from nanlearn.table.schema import level_text
 from nanlearn.table.sources.opening import open_source
 from nanlearn.table.table import Table
 from nanlearn.table.target import Target
@@ -76,8 +72,8 @@ def prepare(
     formula = parse_formula(text, column_names(open_source(X)))
     intake = _take_in(X, formula, categorical, structure, groups)
     found = intake.structure or Structure()
-    observed, settled, inapplicable, stand_ins = _settle(intake.table, found)
-    formula, notes = _allow_for_gates(formula, found, settled, inapplicable, stand_ins)
+    settled, inapplicable, stand_ins = apply_rules(intake.table, found)
+    formula, notes = allow_for_gates(formula, found, settled, inapplicable, stand_ins)
     outcome, table = read_outcome(formula, settled, family, positive)
     rows = _analysable(formula, outcome, table, found, inapplicable, notes)
 
@@ -85,7 +81,7 @@ def prepare(
     known = table.values.copy()
     for j, name in enumerate(settled.schema.names):
         if name != outcome.column:
-            known[:, j] = np.where(inapplicable[:, j], stand_ins[j], observed[:, j])
+            known[:, j] = np.where(inapplicable[:, j], stand_ins[j], intake.table.values[:, j])
     outcome, table = outcome.take(rows), table.take(rows)
     _refuse_repeated_follow_up(outcome, table)
 
@@ -135,44 +131,6 @@ def _take_in(
         return intake
     found = replace(found, applies=rules.applies, derived=rules.derived)
     return replace(intake, structure=discover_rules(intake.table, found))
-
-
-def _settle(table: Table, structure: Structure) -> tuple[Floats, Table, Mask, Floats]:
-    """The cells, the table with what its rules decide, what does not apply, and the stand-ins."""
-    inapplicable = np.zeros(table.values.shape, dtype=bool)
-    stand_ins = np.full(len(table.schema), np.nan)
-    book = Rulebook.learn(table, structure.rules, Precision.learn(table))
-    if book is None:
-        return table.values, table, inapplicable, stand_ins
-    sheet = Sheet(book, table.values, table.rows)
-    Deductions(sheet).draw()
-    inapplicable[:, book.columns] = sheet.inapplicable
-    for column in book.applies:
-        stand_ins[book.columns[column]] = book.stand_in(column)
-    return table.values, table.with_values(sheet.into(table.values)), inapplicable, stand_ins
-
-
-def _allow_for_gates(
-    formula: ModelFormula, structure: Structure, table: Table, inapplicable: Mask, stand_ins: Floats
-) -> tuple[ModelFormula, list[str]]:
-    """Where a term does not apply, a term for its gate absorbs whatever stands in for it."""
-    notes, schema = [], table.schema
-    gated = {rule.column: rule for rule in structure.rules if isinstance(rule, Applies)}
-    for rule in [gated[name] for name in formula.predictors if name in gated]:
-        column = schema.names.index(rule.column)
-        levels, cell = schema.levels[column], stand_ins[column]
-        rows = count(int(inapplicable[:, column].sum()), "row")
-        shown = level_text(levels[int(cell)]) if levels else f"{cell:.6g}"
-        note = f"{rule.column!r} does not apply in {rows}, and counts there as {shown}."
-        if not rule.amount and rule.gate not in formula.columns:
-            gate = rule.gate if rule.gate.isidentifier() else f"`{rule.gate}`"
-            tests = [f"({gate} == {answer})" for answer in rule.answers] or [f"{gate} > 0"]
-            plain = schema.categorical[schema.names.index(rule.gate)]
-            term = gate if plain else f"I({' | '.join(tests)})"
-            formula = parse_formula(f"{formula.text} + {term}", formula.names)
-            note += f" The term {term} was added, so that this choice does not sway its estimate."
-        notes.append(note)
-    return formula, notes
 
 
 def _analysable(
