@@ -127,3 +127,17 @@ def test_a_value_label_that_says_not_applicable_settles_it(tmp_path, declared_mi
         read = nanlearn.read_table(path)
     np.testing.assert_array_equal(read["q7"], frame["q7"])
     assert list(rules_of(read)) == [("applies", "q7")]
+
+
+def test_pregnancy_applies_only_up_to_the_age_at_which_it_was_asked():
+    rng = np.random.default_rng(0)
+    sex, age = rng.choice(["f", "m"], 600), rng.integers(20, 80, 600)
+    asked = (sex == "f") & (age < 45)
+    pregnant = pd.Series(rng.choice(["no", "yes"], 600)).where(asked & (rng.random(600) < 0.9))
+    frame = pd.DataFrame({"sex": sex, "age": age, "pregnant": pregnant})
+    assert "'sex' is 'm', or 'age' is above 44" in rules_of(frame)["applies", "pregnant"].text
+    imputer = nanlearn.KNNImputer(structure="auto", not_applicable="keep")
+    np.testing.assert_array_equal(imputer.fit_transform(frame)["pregnant"].notna(), asked)
+    assert nanlearn.inspect(frame).columns[2].not_applicable == (~asked).sum()
+    [former] = rules_of(frame.rename(columns={"pregnant": "ever_pregnant"})).values()
+    assert former.age is None

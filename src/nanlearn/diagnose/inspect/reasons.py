@@ -24,7 +24,8 @@ def reasons_for_holes(table: Table, structure: Structure) -> Reasons:
     skipped: dict[str, Mask] = {}
     for rule in structure.rules:
         if isinstance(rule, Applies):
-            closed[rule.column] = rule.at_others(values, schema) | closed.get(rule.gate, False)
+            own = rule.at_others(values, schema) | rule.too_old(values, schema)
+            closed[rule.column] = own | closed.get(rule.gate, False)
         elif isinstance(rule, Unmeasured):
             skipped[rule.column] = rule.at_answers(values, schema) | skipped.get(rule.column, False)
     holes = {name: np.isnan(values[:, schema.names.index(name)]) for name in closed | skipped}

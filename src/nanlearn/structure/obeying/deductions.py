@@ -54,9 +54,10 @@ def _copy_constant(sheet: Sheet, column: int) -> None:
 
 
 def _close_follow_up(sheet: Sheet, rule: Applies) -> None:
-    column, gate = sheet.book.places(rule.names)
+    column, gate = sheet.book.places((rule.column, rule.gate))
     answers = sheet.cells[:, gate]
     closed = ~np.isnan(answers) & ~sheet.book.at_answers(rule, answers)
+    closed |= rule.too_old(sheet.cells, sheet.book.schema)
     sheet.rule_out(column, closed | sheet.inapplicable[:, gate])
 
 

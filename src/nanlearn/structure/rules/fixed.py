@@ -9,6 +9,7 @@ from nanlearn.structure.evidence import SIGNIFICANCE
 from nanlearn.structure.rules.answers import FEW_ANSWERS, Answers, decoded
 from nanlearn.structure.rules.kinds import ColumnRule, Fixed, encoded
 from nanlearn.structure.rules.meaning import (
+    are_letter_codes,
     are_of_a_series,
     are_tied,
     belongs_to_one_sex,
@@ -23,6 +24,7 @@ from nanlearn.table.arrays import Mask
 _EXCLUSIVE = 0.02
 _UNUSUAL = 0.5
 _FEWEST_OTHERS = 15  # Other values that occur elsewhere, and that these rows would have held.
+_DUE_IF_BINARY = 50  # One symptom seldom comes without another, in a small table never.
 _SPIKE = 0.1  # The share of rows at which one value of a measurement stands out.
 
 
@@ -39,7 +41,8 @@ def find_fixed(
     differs = observed & (sample.values[:, columns] != values)
     splits = answers.split(differs, observed, SLIPS, len(tried))
     rate = splits.events / np.maximum(splits.outside, 1)
-    plausible = np.minimum(splits.inside * rate, splits.events) >= _FEWEST_OTHERS
+    due = splits.inside * rate
+    plausible = np.minimum(due, splits.events) >= _FEWEST_OTHERS
     plausible &= (splits.log_chance < np.log(SIGNIFICANCE)) & (answers.columns[:, None] != columns)
     plausible[[names_a_setting(names[j]) for j in answers.columns]] = False
     plausible[answers.sizes > FEW_ANSWERS] = False
@@ -56,7 +59,7 @@ def find_fixed(
         at = decoded(sample.schema, place, answers.values[answers.span(gate)][chosen])
         [value] = decoded(sample.schema, column, values[[event]])
         rule = Fixed(names[column], "", False, names[place], at, value)
-        if not _is_by_design(sample, rule, 1 - rate[gate, event]):
+        if not _is_by_design(sample, rule, 1 - rate[gate, event], due[gate, event]):
             continue
         inside, outside = (answers.rows(gate, s) & observed[:, event] for s in (chosen, ~chosen))
         real = sample.beyond_chance(
@@ -67,15 +70,18 @@ def find_fixed(
     return _without_mirrors(sample, found)
 
 
-def _is_by_design(sample: Sample, rule: Fixed, elsewhere: float) -> bool:
-    """Whether a rule is more than an association, given its value's share of the other rows."""
+def _is_by_design(sample: Sample, rule: Fixed, elsewhere: float, due: float) -> bool:
+    """Whether a rule is more than an association, given its value's share of the other rows.
+
+    So many other values were `due` in its own rows, had they been like the rest.
+    """
     column, gate = (sample.schema.names.index(name) for name in rule.names)
     levels, holed = sample.schema.levels[gate], not sample.observed[:, column].all()
     if are_of_a_series(rule.column, rule.gate):
         return False
     if holed and elsewhere <= _EXCLUSIVE:
         return True
-    if not says_none(rule.value):
+    if not says_none(rule.value) or are_letter_codes(sample.schema.levels[column]):
         return False
     if belongs_to_one_sex(rule.column, rule.gate, levels):
         return True
@@ -83,6 +89,8 @@ def _is_by_design(sample: Sample, rule: Fixed, elsewhere: float) -> bool:
         return False
     if not levels[2:] and are_tied(rule.column, rule.gate, levels):
         return True
+    if len(sample.tallies[column][0]) == 2 and due < _DUE_IF_BINARY:
+        return False
     # Two amounts are often zero together. A question of yes or no is a gate by design.
     return elsewhere <= _UNUSUAL and (holed or len(sample.tallies[gate][0]) == 2)
 

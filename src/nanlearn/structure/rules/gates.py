@@ -102,7 +102,8 @@ class GateSearch:
                 left &= ~self.inapplicable[column]
 
     def _note(self, rule: Applies) -> None:
-        rows = rule.at_others(self.sample.values, self.sample.schema)
+        values, schema = self.sample.values, self.sample.schema
+        rows = rule.at_others(values, schema) | rule.too_old(values, schema)
         above = self.inapplicable.get(self.names.index(rule.gate), False)
         self.inapplicable[self.names.index(rule.column)] = rows | above
 
@@ -161,7 +162,21 @@ class GateSearch:
         if column in self.inapplicable or depends_on([*self.known, *self.found], source, name):
             return None
         amount = pattern.cells is not None and meaning.is_amount(name, pattern.cells)
-        return self._borne_out(Applies(name, "", False, source, pattern.open, amount), pattern)
+        rule = self._with_age_limit(Applies(name, "", False, source, pattern.open, amount), column)
+        return self._borne_out(rule, pattern)
+
+    def _with_age_limit(self, rule: Applies, column: int) -> Applies:
+        """A question about pregnancy is put to women up to some age, and to no older one."""
+        age = meaning.limiting_age(rule.column, self.names)
+        if not age or age == rule.gate or self.sample.schema.levels[self.names.index(age)]:
+            return rule
+        place, present = self.names.index(age), self.present[:, column]
+        answered = self.sample.whole(place)[has_value(self.sample.table, column)]
+        oldest, ages = float(np.fmax.reduce(answered)), self.sample.values[:, place]
+        asked = rule.at_answers(self.sample.values, self.sample.schema)
+        older, younger = asked & (ages > oldest), asked & (ages <= oldest)
+        limited = self.sample.beyond_chance(older, younger, present, np.log(self.tried))
+        return replace(rule, age=age, oldest=oldest) if limited else rule
 
     def _is_coded(self, column: int, gate: _Gate) -> bool:
         """Whether the table itself says that the column does not apply in the gate's rows."""
@@ -178,6 +193,11 @@ class GateSearch:
         present = has_value(self.sample.table, self.names.index(rule.column))
         sides = rule.at_answers(values, schema), rule.at_others(values, schema)
         open_, closed = sides if isinstance(rule, Applies) else sides[::-1]
+        condition = where(rule.gate, pattern.closed)
+        if isinstance(rule, Applies) and rule.age:
+            older = rule.too_old(values, schema)
+            open_, closed = open_ & ~older, closed | older
+            condition += f", or {rule.age!r} is above {rule.oldest:g}"
         total, slips = int(closed.sum()), int(present[closed].sum())
         if slips > SLIPS * total:
             return None
@@ -189,7 +209,7 @@ class GateSearch:
             option = applies_option(rule.column, rule.gate, pattern.open)
             claim, remedy = "seems unmeasured", f"if it does not apply there, use {option}"
         text = (
-            f"{rule.column!r} {claim} where {where(rule.gate, pattern.closed)}: it lacks a value "
+            f"{rule.column!r} {claim} where {condition}: it lacks a value "
             f"in {in_all(total, slips)} there, and has one in {share(present[open_].mean())} of "
             f"the others ({remedy})."
         )

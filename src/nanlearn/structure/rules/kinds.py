@@ -89,11 +89,28 @@ class Applies(GatedRule, Part, name="applies"):
 
     An `amount` runs down towards zero, so 0 can stand for it where it does not apply. A column has
     at most one such rule. The gate may have one too, and then comes first among the rules: where
-    the gate does not apply, neither does `column`.
+    the gate does not apply, neither does `column`. Nor does it where the column `age`, if the rule
+    has one, is above `oldest`.
     """
 
     kind = "applies"
     amount: bool = False
+    age: str | None = None
+    oldest: float = 0.0
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return super().names if self.age is None else (*super().names, self.age)
+
+    def too_old(self, values: Floats, schema: Schema) -> Mask:
+        """The rows that are past the age up to which the column applies."""
+        if self.age is None:
+            return np.zeros(len(values), dtype=bool)
+        return values[:, schema.names.index(self.age)] > self.oldest
+
+    def check(self) -> None:
+        super().check()
+        require(isinstance(self.oldest, float), "age limit")
 
 
 @dataclass(frozen=True)

@@ -46,6 +46,11 @@ _OF_ONE_SEX = re.compile(
     r"|contracep|\bhrt\b|\bpill|breast ?fe|lactati|mammogr|\bpap\b|gestat|miscarr|abort|prostat"
     r"|\bpsa\b|testic|erect|sperm|semen|vasect|circumcis|babies"
 )
+_OF_FERTILE_YEARS = re.compile(
+    r"(?:(?:is|now|current(?:ly)?) )?(?:preg(?:nant|nancy)?|breast ?feeding|contracep\w*)"
+    r"(?: (?:now|status|test|use))?"
+)
+_AGE = re.compile(r"age(?: (?:in )?(?:y|yrs?|years))?")
 _SUBGROUP = _any_word(
     r"arm|group|grp|treat(?:ment|ed)?|trt|tx|rx|condition|case|control|race|ethnic\w*|age\w*"
     r"|species|strat(?:um|a)|subgroup|language|class"
@@ -115,6 +120,13 @@ def says_none(answer: Answer) -> bool:
     return _NONE.fullmatch(_words(answer)) is not None
 
 
+def are_letter_codes(levels: Iterable[Answer]) -> bool:
+    """Whether levels are initials, among which n and f need not mean no and false."""
+    said = set(map(_words, levels))
+    initials = any(len(word) == 1 and word.isalpha() for word in said)
+    return initials and not (said <= {"n", "y"} or said <= {"f", "t"})
+
+
 def is_amount(name: str, cells: Floats) -> bool:
     """Whether a column of these numbers is an amount or a count that runs down towards zero."""
     words = name_words(name)
@@ -173,6 +185,13 @@ def are_tied(column: str, gate: str, answers: Iterable[Answer] = ()) -> bool:
 def belongs_to_one_sex(column: str, gate: str, answers: Iterable[Answer]) -> bool:
     """Whether the gate is a person's sex, and the column is about something that one sex lacks."""
     return _is_sex(gate, answers) and _OF_ONE_SEX.search(name_words(column)) is not None
+
+
+def limiting_age(column: str, names: Iterable[str]) -> str | None:
+    """The column of ages, if there is one and `column` is a state of the childbearing years."""
+    if not _OF_FERTILE_YEARS.fullmatch(name_words(column)):
+        return None
+    return next((name for name in names if _AGE.fullmatch(name_words(name))), None)
 
 
 def are_of_a_series(first: str, second: str) -> bool:
