@@ -129,7 +129,9 @@ DESIGNS = (
 
 def studies(design: Design, runs: int) -> list[pd.DataFrame]:
     """The same tables for every method."""
-    return [design.study(np.random.default_rng([run, DESIGNS.index(design)])) for run in range(runs)]
+    return [
+        design.study(np.random.default_rng([run, DESIGNS.index(design)])) for run in range(runs)
+    ]
 
 
 def ours(design: Design, tables: list[pd.DataFrame]) -> pd.DataFrame:

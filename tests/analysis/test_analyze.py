@@ -150,3 +150,13 @@ def test_a_column_that_enters_as_its_logarithm_is_drawn_on_that_scale():
     logged = analyze(table.assign(x=np.exp(table.x)), "y ~ log(x) + z", draws=3, random_state=0)
     assert logged.terms[1].term == "log(x)"
     np.testing.assert_allclose(logged.to_frame(), plain.to_frame(), rtol=1e-6)
+
+
+@pytest.mark.parametrize("family", ["linear", "poisson"])
+def test_a_missing_yes_or_no_keeps_its_share_in_a_model_of_risks(family):
+    table = cohort(3000)[["x", "z", "ill"]]
+    whole = analyze(table, "ill ~ x * z", family=family).terms[0]
+    result = analyze(
+        hidden(table, "ill", 0.5), "ill ~ x * z", family=family, draws=3, random_state=0
+    )
+    assert result.terms[0].estimate == pytest.approx(whole.estimate, abs=3 * whole.std_error)

@@ -3,6 +3,7 @@ import pytest
 from scipy.linalg import pinvh, sqrtm
 
 from nanlearn import InputError
+from nanlearn.analysis.likelihoods import likelihood_of
 from tests.analysis.cohort import FORMULAS, cohort, fit_of, model_of
 
 
@@ -22,7 +23,7 @@ def test_the_partial_likelihood_and_its_derivatives_are_those_of_coxph():
     table = cohort()
     model = model_of(table, "Surv(entry, weeks, died) ~ x + z + strata(g)")
     matrix, y = table[["x", "z"]].to_numpy(), table.died.to_numpy(float)
-    cox, eta = model.likelihood(y, model.study.outcome.follow_up), matrix @ [0.5, -0.3]
+    cox, eta = likelihood_of("cox", y, model.study.outcome.follow_up), matrix @ [0.5, -0.3]
     assert cox.total(y, eta) == pytest.approx(-394.8635, rel=1e-6)
     information = [[109.7357, -19.902], [-19.902, 132.1057]]
     np.testing.assert_allclose(cox.curvature(matrix, y, eta).information, information, rtol=1e-5)
@@ -58,7 +59,7 @@ def test_errors_with_subjects_are_bell_and_mccaffreys(family):
     model = model_of(table, FORMULAS[family], groups=table.site.to_numpy())
     values = model.study.observed
     fit, matrix, y = model.fit(values, ""), model.design(values), model.y(values)
-    mean, variance = model.likelihood(y, None).moments(
+    mean, variance = likelihood_of(family, y, None).moments(
         matrix @ fit.estimates + model.offset(values)
     )
     root = np.sqrt(variance)

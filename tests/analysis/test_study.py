@@ -136,3 +136,19 @@ def test_auxiliaries_are_the_related_columns_and_none_computed_from_the_outcome(
     rules = Structure(derived=["gain = y - z"])
     chosen = prepare(hidden(table, "x"), "y ~ x + z", structure=rules).auxiliaries
     assert chosen[0] == "proxy" and "gain" not in chosen and len(chosen) < 5
+
+
+def test_a_column_that_goes_missing_with_the_term_is_no_auxiliary():
+    table = hidden(cohort()[["x", "z", "y"]], "x")
+    table["twin"] = table.x + 0.1 * np.random.default_rng(4).normal(size=200)
+    assert prepare(table, "y ~ x").auxiliaries == ["z"]
+
+
+def test_follow_up_may_be_a_difference_of_dates_but_not_a_date():
+    table = cohort()
+    table["entered"] = pd.Timestamp("2020-01-01") + pd.to_timedelta(30 * table.site, "D")
+    table["left"] = table.entered + pd.to_timedelta(7 * table.weeks, "D")
+    by_dates = analyze(table, "Surv(left - entered, died) ~ x")
+    assert by_dates.terms == analyze(table, "Surv(weeks, died) ~ x").terms
+    with pytest.raises(InputError, match="time since entry"):
+        analyze(table, "Surv(left, died) ~ x")

@@ -32,6 +32,18 @@ def test_the_terminal_has_ratios_and_the_page_a_forest_plot_and_methods(run, tab
     assert "3 imputations" in page and "(D1)" in page
 
 
+def test_a_code_for_missing_stops_it_until_it_is_declared(run, refused, table):
+    table.fillna(-999).to_csv("coded.csv", index=False)
+    line = "--formula 'ill ~ x + g' --draws 2"
+    refused(f"analyze coded.csv {line}", "-999", "--na")
+    declared = run(f"analyze coded.csv {line} --na -999").stdout
+    assert declared == run(f"analyze cohort.csv {line}").stdout
+    assert "compared with g = a" in declared
+    assert "-999" not in run(f"analyze coded.csv {line} --not-na -999").stderr
+    with pytest.warns(nanlearn.DataWarning, match="x=-999"):
+        nanlearn.analyze(table.fillna(-999), "ill ~ x")
+
+
 def test_mistakes_name_their_cause(refused, table):
     refused("analyze cohort.csv --formula 'ill ~ xx' --html page.html", "cohort.csv", "'xx'")
     refused("analyze cohort.csv --formula 'ill ~ x *'", "does not parse")

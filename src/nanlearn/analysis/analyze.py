@@ -1,5 +1,6 @@
 """Impute, fit and pool in one step."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -9,15 +10,14 @@ from nanlearn.analysis.model import Model
 from nanlearn.analysis.pooling import draws_needed, pool_terms, pool_tests
 from nanlearn.analysis.result import Regression, Scenario, Term
 from nanlearn.analysis.scales import on_the_formulas_scales
-from nanlearn.analysis.study import prepare
-from nanlearn.errors import InputError, listing
+from nanlearn.analysis.study import Study, prepare
+from nanlearn.errors import InputError, listing, warn
 from nanlearn.impute.multiple.shifts import DELTA
 from nanlearn.runtime.pools import one_blas_thread
 from nanlearn.structure.intake import StructureSetting
 from nanlearn.table.arrays import Mask
-from nanlearn.table.settings import NONE, number, one_of, reported_seed, whole
+from nanlearn.table.settings import NONE, number, reported_seed, whole
 
-FAMILIES = ("linear", "logistic", "poisson", "cox")
 _MULTIPLES = (0.0, 0.5, 1.0, 1.5, 2.0, 3.0)  # Of delta. Each costs a whole analysis.
 
 
@@ -27,6 +27,7 @@ def analyze(
     *,
     family: str | None = None,
     draws: int | None = None,
+    n_sweeps: int | None = None,
     delta: dict[str, float] | None = None,
     positive: Any = None,
     level: float = 0.95,
@@ -53,6 +54,8 @@ def analyze(
         two values, and otherwise linear.
     draws : int, optional
         How many. By default as many as the missing information needs, from 20 to 201.
+    n_sweeps : int, optional
+        Passes of each chain. By default from 10 to 60, until the chains agree.
     delta : dict, optional
         Shifts of the draws, as in `MultipleImputer`. The estimates are under these shifts, and
         `scenarios` has them under others, from none to three times as large.
@@ -85,12 +88,11 @@ def analyze(
     >>> [term.term for term in result.terms]
     ['Intercept', 'cell_volume', 'temperature']
     """
-    one_of(*FAMILIES, None).check(family, "family")
     (whole(2) | NONE).check(draws, "draws")
+    (whole(1) | NONE).check(n_sweeps, "n_sweeps")
     number(0, 1, exclusive=True).check(level, "level")
     seed = reported_seed(random_state)
     (DELTA | NONE).check(delta, "delta")
-    shifted = [str(key) for key in delta or ()]
     study = prepare(
         X,
         formula,
@@ -99,27 +101,35 @@ def analyze(
         categorical=categorical,
         structure=structure,
         groups=groups,
-        shifted=shifted,
+        shifted=[str(key) for key in delta or ()],
     )
-    model = Model(on_the_formulas_scales(study, shifted))
-    with one_blas_thread():
-        return _analyze(model, draws, delta or None, level, seed, n_jobs)
+    if codes := [f"{c.column}={c.value:.12g}" for c in study.suspects if c.is_blatant]:
+        warn(
+            f"{listing(codes)} may stand for missing values, and would then distort the "
+            "estimates. If so, replace them with NaN."
+        )
+    return analyze_study(study, draws, n_sweeps, delta, level, seed, n_jobs)
 
 
-def _analyze(
-    model: Model,
+@one_blas_thread()
+def analyze_study(
+    study: Study,
     count: int | None,
+    n_sweeps: int | None,
     delta: dict[str, float] | None,
     level: float,
     seed: int,
     n_jobs: int | None,
 ) -> Regression:
-    study, names, rows = model.study, model.matrix.names, model.study.table.rows
+    """`analyze`, for a table that has been prepared."""
+    model = Model(on_the_formulas_scales(study, [str(key) for key in delta or ()]))
+    study, names, rows = model.study, model.matrix.names, study.table.rows
+    draw = partial(Draws, model, n_sweeps=n_sweeps, seed=seed, n_jobs=n_jobs)
     holes, notes = study.holes, list(study.notes)
     complete = ~np.any([np.zeros(len(rows), dtype=bool), *holes.values()], axis=0)
     if delta and not holes:
         raise InputError("The model's columns have no holes, so --delta has nothing to shift.")
-    run = Draws(model, count, delta, seed, n_jobs) if holes else None
+    run = draw(count, delta) if holes else None
     if run:
         fits, dispersion = run.fits, run.dispersion
         notes += _unweighed(model, run)
@@ -133,7 +143,7 @@ def _analyze(
     def scenario(multiple: float) -> Scenario:
         """Each has the same seed, so that its shifts alone set it apart."""
         shifts = {key: multiple * shift for key, shift in (delta or {}).items()}
-        found = fits if multiple == 1 else Draws(model, len(fits), shifts, seed, n_jobs).fits
+        found = fits if multiple == 1 else draw(len(fits), shifts).fits
         return Scenario(multiple, pool_terms(names, found, level))
 
     return Regression(
@@ -145,6 +155,7 @@ def _analyze(
         scenarios=[scenario(multiple) for multiple in _MULTIPLES] if delta else [],
         level=level,
         event=study.outcome.event,
+        references=model.matrix.references,
         n_rows=len(rows),
         n_complete=int(complete.sum()),
         n_subjects=rows.n_groups,

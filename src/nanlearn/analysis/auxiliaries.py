@@ -12,6 +12,9 @@ from nanlearn.table.table import Table
 
 # More would add little but time, and would overfit the model that weighs the draws.
 _FEWEST_TERMS, _MOST_TERMS, _ROWS_A_TERM = 8, 40, 10
+# The share of some column's holes in which an auxiliary must be observed. One that goes missing
+# with them says nothing of them, and only slows the chains.
+_LEAST_USABLE = 0.1
 
 
 def echoes(rules: Iterable[Rule], outcomes: Collection[str]) -> set[str]:
@@ -31,11 +34,15 @@ def choose_auxiliaries(candidates: Table, analysed: Table, outcome: Table, size:
     Of k candidates, one is kept if its z statistic passes sqrt(2 log k), about the largest that
     chance would give. `size` is the number of rows, or of events.
     """
-    candidates = candidates.select(np.flatnonzero(candidates.summary.varies))
-    if not len(candidates.schema):
-        return []
     incomplete = analysed.select(np.flatnonzero(analysed.summary.count < len(analysed)))
     holes = np.isnan(incomplete.values)
+    if not holes.any():
+        return []
+    usable = (1.0 * ~np.isnan(candidates.values)).T @ holes / holes.sum(axis=0)
+    helpful = candidates.summary.varies & (usable.max(axis=1) >= _LEAST_USABLE)
+    if not helpful.any():
+        return []
+    candidates = candidates.select(np.flatnonzero(helpful))
     targets = [Design.learn(part).expand(part.values) for part in (outcome, incomplete)]
     design = Design.learn(candidates)
     scores = _z(design.expand(candidates.values), np.hstack([*targets, holes - holes.mean(axis=0)]))

@@ -12,7 +12,7 @@ from numpy.random import Generator
 from scipy.linalg import cho_solve, solve_triangular
 
 from nanlearn.analysis.bends import Bend
-from nanlearn.analysis.likelihoods import Likelihood
+from nanlearn.analysis.likelihoods import likelihood_of
 from nanlearn.analysis.model import Model
 from nanlearn.analysis.newton import step_length
 from nanlearn.analysis.sandwich import membership
@@ -55,7 +55,8 @@ class WorkingModel:
         self.design = Design.learn(table.select(self.auxiliaries))
         self._mains = Design.learn(table.select(np.array(model.matrix.reads, np.int64)))
         follow_up = study.outcome.follow_up
-        self.likelihood: Likelihood = model.likelihood(model.y(table.values), follow_up)
+        self.family = study.outcome.true_family
+        self.likelihood = likelihood_of(self.family, model.y(table.values), follow_up)
         self._intercept = follow_up is None
         # The spells of one follow-up multiply to its likelihood, and need no shared intercept.
         spells = follow_up is not None and np.isfinite(follow_up.start).any()
@@ -90,7 +91,7 @@ class WorkingModel:
         bend = None
         if len(self.auxiliaries) and model.matrix.bent:
             # The logarithm of a large count has a variance of about 1 over its mean.
-            precision = max(y.mean(), 1.0) if model.family == "poisson" else 1.0
+            precision = max(y.mean(), 1.0) if self.family == "poisson" else 1.0
             index, unexplained = auxiliaries @ of_auxiliaries, posterior.dispersion / precision
             bend = Bend.drawn(self.mains(values), terms, index, unexplained, rng)
         return _Drawn(self, centre, scale, posterior, of_terms, of_auxiliaries, by_row, bend)
@@ -100,7 +101,7 @@ class WorkingModel:
         return self._mains.expand(cells[:, self.model.matrix.reads], hole=0.0)
 
     def _start(self, matrix: Floats, y: Floats, offset: Floats) -> _Posterior:
-        mode, linear = np.zeros(matrix.shape[1]), self.model.family == "linear"
+        mode, linear = np.zeros(matrix.shape[1]), self.family == "linear"
         if self._intercept:
             mode[-1] = self.likelihood.first_guess(y, offset).mean()
         subjects = np.zeros(0 if self.groups is None else self._members.shape[0])
@@ -129,11 +130,11 @@ class WorkingModel:
         return _Posterior(peak.mode, peak.subject_mode, slopes, intercepts, dispersion, between)
 
     def _dispersion(self, y: Floats, eta: Floats, df: float, rng: Generator) -> float:
-        if self.model.family not in ("linear", "poisson"):
+        if self.family not in ("linear", "poisson"):
             return 1.0
         mean, variance = self.likelihood.moments(eta)
         pearson = float((np.square(y - mean) / variance).sum()) / rng.chisquare(max(df, 1.0))
-        return max(pearson, np.finfo(float).tiny if self.model.family == "linear" else 1.0)
+        return max(pearson, np.finfo(float).tiny if self.family == "linear" else 1.0)
 
     def by_subject(self, by_row: Floats) -> Floats:
         """Sums over each subject's rows: none, if the rows have no random intercepts."""
@@ -165,7 +166,7 @@ class _Peak:
         self._ridge, self._shrinkage = ridge, shrinkage
         self.mode, self.subject_mode = mode, subject_mode
         self.eta = matrix @ mode + offset + working.by_row(subject_mode)
-        exact = working.model.family == "linear"
+        exact = working.family == "linear"
         for _ in range(_MOST_STEPS):
             if self._step(exact) < _NEAR * self.n_parameters or exact:
                 break

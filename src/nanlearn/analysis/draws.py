@@ -25,7 +25,7 @@ def _needs_weighing(model: Model) -> bool:
     effects of a linear or a logistic model (Bartlett and others, 2015), and much quicker.
     """
     plain = not model.matrix.bent and not model.study.formula.offsets
-    return not (plain and model.family in ("linear", "logistic"))
+    return not (plain and model.study.outcome.true_family in ("linear", "logistic"))
 
 
 class Draws:
@@ -39,12 +39,20 @@ class Draws:
         model: Model,
         count: int | None,
         delta: Mapping[str, float] | None,
+        *,
+        n_sweeps: int | None,
         seed: int,
         n_jobs: int | None,
     ) -> None:
         pilot = min(count or PILOT_DRAWS, PILOT_DRAWS)
         shifts: dict[str | int, float] = dict((delta or {}).items())
-        imputer = MultipleImputer(n_draws=pilot, delta=shifts, random_state=seed, n_jobs=n_jobs)
+        imputer = MultipleImputer(
+            n_draws=pilot,
+            n_sweeps=n_sweeps or "auto",
+            delta=shifts,
+            random_state=seed,
+            n_jobs=n_jobs,
+        )
         analysis = WorkingModel(model) if _needs_weighing(model) else None
         more = imputer.sampler(model.study.intake, analysis=analysis)
         first = more(pilot)

@@ -201,3 +201,10 @@ class Cox(Poisson):
         means = self._over_ties(self._means(matrix, *self._risks(eta))) / self._ties[:, None]
         scores[self._died] += matrix[self._died] - means
         return scores
+
+
+def likelihood_of(family: str, y: Floats, follow_up: FollowUp | None) -> Likelihood:
+    """A family's likelihood for these rows."""
+    if follow_up is not None:
+        return Cox(follow_up, y)
+    return {"linear": Normal, "logistic": Bernoulli, "poisson": Poisson}[family]()

@@ -10,7 +10,7 @@ from statsmodels.discrete.discrete_model import Poisson as PoissonRegression
 from statsmodels.duration.hazard_regression import PHReg
 from statsmodels.regression.linear_model import OLS
 
-from nanlearn.analysis.likelihoods import Bernoulli, Cox, FollowUp, Likelihood, Normal, Poisson
+from nanlearn.analysis.likelihoods import FollowUp, Likelihood, likelihood_of
 from nanlearn.analysis.model_matrix import ModelMatrix, numbers
 from nanlearn.analysis.newton import Unbounded, maximise
 from nanlearn.analysis.sandwich import sandwich
@@ -19,7 +19,6 @@ from nanlearn.errors import InputError, listing
 from nanlearn.phrases import count
 from nanlearn.table.arrays import Floats, Ints, Mask
 
-_LIKELIHOODS = {"linear": Normal, "logistic": Bernoulli, "poisson": Poisson}
 _ALIASED = 1e-7  # The share of a column's length that the earlier ones must leave, as in R's lm.
 _DISPERSION_LEVEL = 0.01  # Lower keeps Poisson errors for more tables that are a little too spread.
 
@@ -68,10 +67,6 @@ class Model:
             )
         return matrix
 
-    def likelihood(self, y: Floats, follow_up: FollowUp | None) -> Likelihood:
-        """The family's likelihood for these rows."""
-        return _LIKELIHOODS[self.family]() if follow_up is None else Cox(follow_up, y)
-
     def fit(
         self, values: Floats, where: str, rows: Mask | None = None, robust: bool = False
     ) -> Fit:
@@ -96,7 +91,7 @@ class Model:
         scale = np.sqrt(np.square(matrix).mean(axis=0))
         matrix /= np.where(scale > 0, scale, 1.0)
         self._refuse_aliased(matrix, outcome.follow_up, where)
-        likelihood = self.likelihood(y, outcome.follow_up)
+        likelihood = likelihood_of(self.family, y, outcome.follow_up)
         estimates, covariance = self._estimate(
             likelihood, matrix, y, offset, outcome.follow_up, where
         )

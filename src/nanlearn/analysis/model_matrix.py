@@ -23,7 +23,7 @@ from nanlearn.analysis.formula import ModelFormula
 from nanlearn.errors import InputError, listing
 from nanlearn.phrases import count
 from nanlearn.table.arrays import Floats, Ints
-from nanlearn.table.schema import Schema
+from nanlearn.table.schema import Schema, level_text
 from nanlearn.table.table import Table
 
 Codes = Mapping[int, Floats]
@@ -111,8 +111,9 @@ class _Contrasts:
 class ModelMatrix:
     """The model's columns. Knots, centres and levels are those of the table's observed cells.
 
-    `names` has each column's name, and `terms` the columns of each of the formula's terms. A Cox
-    model has no intercept, since its baseline hazard stands for one.
+    `names` has each column's name, and `terms` the columns of each of the formula's terms.
+    `references` has the level with which a category's others are compared. A Cox model has no
+    intercept, since its baseline hazard stands for one.
     """
 
     def __init__(self, formula: ModelFormula, table: Table) -> None:
@@ -124,6 +125,7 @@ class ModelMatrix:
             terms = [_INTERCEPT, *(term for term in terms if term != _INTERCEPT)]
         sample = {text: self._sample(factor) for text, factor in self._factors.items()}
         self.names: list[str] = []
+        self.references: dict[str, str] = {}
         self.terms: dict[str, list[int]] = {}
         self._products: list[list[Numbers | _Contrasts]] = []
         for term, scoped_terms, names in _materialize(terms, sample, 1).model_spec.structure:
@@ -198,6 +200,8 @@ class ModelMatrix:
         terms = [_INTERCEPT] * reduced + [Term([Factor(text, eval_method="lookup")])]
         matrix = _materialize(terms, {text: self._marked(factor, levels)}, len(levels))
         contrasts = np.asarray(matrix)[:, int(reduced) :].T
+        for place in np.flatnonzero(~contrasts.any(axis=0)):
+            self.references[self._table.schema.names[factor.reads[0]]] = level_text(levels[place])
         by_code = np.zeros((len(contrasts), self._table.schema.n_levels[factor.reads[0]]))
         by_code[:, codes.astype(np.int64)] = contrasts
         return _Contrasts((factor.reads[0],), by_code)

@@ -33,6 +33,11 @@ class Outcome:
     event: str | None = None
     follow_up: FollowUp | None = None
 
+    @property
+    def true_family(self) -> str:
+        """The family that can describe it. A yes or no is no count, though it gives risk ratios."""
+        return "logistic" if self.codes and self.family != "cox" else self.family
+
     def of(self, values: Floats, schema: Schema) -> Floats:
         """Each row's outcome on the model's scale."""
         cells = values[:, schema.names.index(self.column)]
@@ -164,6 +169,13 @@ def _as_category(table: Table, column: int, distinct: Floats) -> Table:
 def _follow_up(formula: ModelFormula, table: Table) -> FollowUp | None:
     if not formula.survival:
         return None
+    names, kinds = table.schema.names, table.schema.kinds
+    only = formula.outcome[0].column if len(formula.outcome) == 2 else None
+    if only is not None and kinds[names.index(only)] == "date":
+        raise InputError(
+            f"{only!r} holds dates, and a Cox model needs the time since entry. Subtract the date "
+            f"of entry: Surv({only} - entered, event)."
+        )
     *entry, stop = (_evaluated(time, table) for time in formula.outcome[:-1])
     start = entry[0] if entry else np.full(len(table), -np.inf)
     if wrong := np.count_nonzero(stop <= start if entry else stop < 0):

@@ -62,6 +62,8 @@ class Regression(Displayable):
         With `delta`, the estimates under smaller and larger shifts.
     event : str or None
         What counts as the event, where the outcome is yes or no.
+    references : dict
+        For each category, the level with which its others are compared.
     missing : dict
         How many cells of each of the model's columns were missing.
     auxiliaries : list of str
@@ -84,6 +86,7 @@ class Regression(Displayable):
     scenarios: list[Scenario]
     level: float
     event: str | None
+    references: dict[str, str]
     n_rows: int
     n_complete: int
     n_subjects: int | None

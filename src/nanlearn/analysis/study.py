@@ -20,7 +20,9 @@ from nanlearn.structure.structure import Structure
 from nanlearn.table.arrays import Floats, Mask
 from nanlearn.table.encode import Encoded, Encoder
 from nanlearn.table.learn import column_names, find_columns
+from nanlearn.table.settings import one_of
 from nanlearn.table.sources.opening import open_source
+from nanlearn.table.suspects import Code, suspect_codes
 from nanlearn.table.table import Table
 from nanlearn.table.target import Target
 
@@ -31,7 +33,8 @@ class Study:
 
     It is filled where the rules leave no doubt. `observed` is as it was given, but for the
     stand-ins in the cells that do not apply. `explained` are the outcome's columns.
-    `notes` say what was done with rows and cells that are not ordinary.
+    `notes` say what was done with rows and cells that are not ordinary, and `suspects` may be
+    codes for missing values.
     """
 
     formula: ModelFormula
@@ -42,6 +45,7 @@ class Study:
     explained: list[str]
     auxiliaries: list[str]
     notes: list[str]
+    suspects: list[Code]
 
     @property
     def intake(self) -> Intake:
@@ -69,6 +73,7 @@ def prepare(
     shifted: Collection[str] = (),
 ) -> Study:
     """Read the formula against the table. A column that a text in `shifted` names is kept."""
+    one_of("linear", "logistic", "poisson", "cox", None).check(family, "family")
     formula = parse_formula(text, column_names(open_source(X)))
     intake = _take_in(X, formula, categorical, structure, groups)
     found = intake.structure or Structure()
@@ -95,7 +100,10 @@ def prepare(
     replace(intake, structure=found).announce()
     columns = np.flatnonzero([name in kept for name in table.schema.names])
     cells = table.select(columns), known[np.ix_(rows, columns)]
-    return Study(formula, outcome, *cells, found, explained, auxiliaries, notes)
+    read = kept.union(formula.columns)
+    used = np.flatnonzero([name in read for name in settled.schema.names])
+    suspects = suspect_codes(intake.table.select(used))
+    return Study(formula, outcome, *cells, found, explained, auxiliaries, notes, suspects)
 
 
 def _take_in(

@@ -5,6 +5,7 @@ from typing import Annotated
 from typer import Option
 
 from nanlearn.cli import options, tables
+from nanlearn.cli.codes import check_codes
 from nanlearn.cli.console import about, show
 from nanlearn.cli.delta import Delta, parse_delta
 from nanlearn.cli.reading import reading_options
@@ -14,6 +15,7 @@ from nanlearn.files.options import ReadOptions
 _FORMULA_HELP = 'The model: "died ~ albumin + age * sex", or "Surv(days, died) ~ cr(age, df=3)".'
 _FAMILY_HELP = "linear, logistic, poisson or cox. Default: from the outcome."
 _DRAWS_HELP = "How many draws. Default: as many as the missing information needs."
+_SWEEPS_HELP = "Passes of each chain. Default: from 10 to 60, until the chains agree."
 _POSITIVE_HELP = "The outcome's value that is the event."
 
 
@@ -26,6 +28,9 @@ def analyze(
     structure: StructureOptions,
     family: Annotated[str | None, Option(metavar="NAME", help=_FAMILY_HELP)] = None,
     draws: Annotated[int | None, Option(metavar="M", min=2, help=_DRAWS_HELP)] = None,
+    sweeps: Annotated[
+        int | None, Option("--n-sweeps", metavar="N", min=1, help=_SWEEPS_HELP)
+    ] = None,
     delta: Delta = None,
     positive: Annotated[str | None, Option(metavar="CLASS", help=_POSITIVE_HELP)] = None,
     as_json: options.Json = False,
@@ -38,21 +43,21 @@ def analyze(
 
     Example: nanlearn analyze examples/colic.csv --formula "pulse ~ cell_volume + temperature"
     """
-    from nanlearn.analysis.analyze import analyze as run
+    from nanlearn.analysis.analyze import analyze_study
+    from nanlearn.analysis.study import prepare
 
     options.check_outputs([html], [file], overwrite)
     shifts = parse_delta(delta)
     with about(file):
         source = tables.read(file, reading)
-        result = run(
+        study = prepare(
             source.frame,
             formula,
             family=family,
-            draws=draws,
-            delta=shifts,
             positive=positive,
             structure=structure.declared(source, None),
-            random_state=seed,
-            n_jobs=jobs,
+            shifted=shifts or (),
         )
+        check_codes(study.suspects, source, "analyze")
+        result = analyze_study(study, draws, sweeps, shifts, 0.95, seed, jobs)
     show(result, as_json, html)

@@ -6,7 +6,7 @@ from nanlearn.cli.console import note
 from nanlearn.errors import InputError
 
 
-def check_codes(codes: list[Any], file: Any) -> None:
+def check_codes(codes: list[Any], file: Any, command: str = "impute") -> None:
     """Stop at blatant codes and mention the others, unless they were declared to be values."""
     from nanlearn.evaluate.checks.findings import code_findings, code_refusal
     from nanlearn.files.infer.numbers import code_numbers
@@ -16,7 +16,7 @@ def check_codes(codes: list[Any], file: Any) -> None:
     undeclared = [code for code in codes if code.value not in code_numbers(kept(code.column))]
     if blatant := [code for code in undeclared if code.is_blatant]:
         raise InputError(code_refusal(blatant))
-    for finding in code_findings(undeclared, "impute"):
+    for finding in code_findings(undeclared, command):
         note(" ".join(finding))
 
 

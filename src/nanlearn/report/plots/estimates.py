@@ -37,7 +37,7 @@ def _as_ratios(axis: Any) -> None:
     steps = (1, 2, 5) if high / low < 300 else (1,)
     axis.set_major_locator(MaxNLocator(5) if high / low < 6 else LogLocator(subs=steps, numticks=7))
     axis.set_minor_locator(NullLocator())
-    axis.set_major_formatter(lambda value, _: f"{value:.4g}")
+    axis.set_major_formatter(lambda value, _: f"{value:.7g}")
 
 
 def forest(pooled: Sequence[Term], complete: Sequence[Term], ratio: str | None) -> "Figure":

@@ -79,12 +79,18 @@ def _estimates(result: Regression) -> list[Block]:
     if ratio and effects:  # The intercept is no ratio.
         rows = [row for row in rows if row[0] != "Intercept"]
     blocks: list[Block] = [Grid(header, rows, brief=PAGE_ROWS, whole=True)]
+    if result.references:
+        levels = ", ".join(f"{name} = {level}" for name, level in result.references.items())
+        blocks.append(Note(f"Levels are compared with {levels}.", brief=True))
     if result.n_draws:
         meaning = "Info lost is the share of information about a term that the holes cost."
         blocks.append(Note(meaning, brief=True))
     if effects:
         figure = partial(estimates.forest, effects, _effects(complete)[: len(effects)], ratio)
-        caption = "For one unit more of a number, or for a level against its column's reference."
+        caption = (
+            "For a level against its reference, or for one unit more of a number. "
+            "For ten units, write I(age / 10)."
+        )
         blocks.append(Plot("forest", caption, figure))
     return blocks
 
