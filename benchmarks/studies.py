@@ -177,10 +177,18 @@ def ordered(rng: Generator) -> pd.DataFrame:
 
 @study(np.exp(0.8**2 / 2), mean_of(lambda table: table["marker"]))
 def skewed(rng: Generator) -> pd.DataFrame:
-    """A log-normal marker: its mean."""
+    """A log-normal marker loses its highest values most: its mean."""
     level, z = rng.normal(size=(2, ROWS))
     y = level + 0.5 * z + rng.normal(size=ROWS)
     return pd.DataFrame({"marker": hide(rng, np.exp(0.8 * level), y), "z": z, "y": y})
+
+
+@study(SLOPE, regression("y", "marker", "z"))
+def skewed_exposure(rng: Generator) -> pd.DataFrame:
+    """A log-normal marker as the exposure."""
+    marker, z = rng.lognormal(0, 0.8, ROWS), rng.normal(size=ROWS)
+    y = SLOPE * marker + 0.5 * z + rng.normal(size=ROWS)
+    return pd.DataFrame({"marker": hide(rng, marker, y), "z": z, "y": y})
 
 
 @study(SLOPE, regression("y", "admissions", "z"))

@@ -18,7 +18,9 @@ for (k in seq_along(kinds)) {
   X <- read.csv(paste0(k, ".csv"))
   kind <- kinds[[k]]
   for (j in which(kind != "number")) X[[j]] <- factor(X[[j]], ordered = kind[j] == "ordered")
-  seconds <- system.time(fit <- mice(X, seed = k, printFlag = FALSE), gcFirst = FALSE)[["elapsed"]]
+  start <- Sys.time()
+  fit <- mice(X, seed = k, printFlag = FALSE SETTINGS)
+  seconds <- as.numeric(Sys.time() - start, units = "secs")
   write.csv(do.call(rbind, complete(fit, "all")), paste0(k, ".csv"), row.names = FALSE)
   cat(seconds, "\\n")
 }
@@ -31,21 +33,21 @@ def _kind(column: pd.Series) -> str:
     return "ordered" if column.cat.ordered else "nominal"
 
 
-def _run(tables: list[pd.DataFrame], folder: str) -> list[float]:
+def _run(tables: list[pd.DataFrame], folder: str, settings: str = "") -> list[float]:
     for number, table in enumerate(tables, 1):
         names = table.select_dtypes("category").columns
         codes = {name: table[name].cat.codes.replace(-1, np.nan) for name in names}
         table.assign(**codes).to_csv(Path(folder, f"{number}.csv"), index=False)
     kinds = (" ".join(_kind(table[name]) for name in table) + "\n" for table in tables)
     Path(folder, "kinds.txt").write_text("".join(kinds))
-    Path(folder, "run.R").write_text(_SCRIPT)
+    Path(folder, "run.R").write_text(_SCRIPT.replace(" SETTINGS", settings))
     return list(map(float, run_program("Rscript", Path(folder, "run.R"), folder).split()))
 
 
-def mice_seconds(table: pd.DataFrame) -> float:
-    """The time that `mice()` takes for its five draws of five sweeps."""
+def mice_seconds(table: pd.DataFrame, draws: int, sweeps: int) -> float:
+    """The time that `mice()` takes once its code is loaded, which a first call does."""
     with tempfile.TemporaryDirectory() as folder:
-        return _run([table], folder)[0]
+        return _run([table.iloc[:100, :4], table], folder, f", m = {draws}, maxit = {sweeps}")[1]
 
 
 def mice_draws(tables: list[pd.DataFrame]) -> Iterator[list[pd.DataFrame]]:

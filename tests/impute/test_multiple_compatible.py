@@ -50,3 +50,13 @@ def test_an_analysis_keeps_its_interaction_and_more_draws_follow():
     assert len({draw.sum() for draw in draws}) == 3
     estimate = np.mean([interaction(draw) for draw in draws])
     assert estimate == pytest.approx(interaction(full), abs=0.06)
+
+
+def test_a_block_of_covariates_moves_as_one():
+    rng = np.random.default_rng(0)
+    x, z, noise, error = rng.normal(size=(4, 1500))
+    full = np.column_stack([x, z, x + z + 0.6 * x * z + noise, x + error / 30])
+    holey = np.where((rng.random((1500, 1)) < 0.4) & [True, False, False, True], np.nan, full)
+    draws = MultipleImputer(n_draws=3, random_state=0).sampler(holey, analysis=Interaction())(3)
+    estimate = np.mean([interaction(draw) for draw in draws])
+    assert estimate == pytest.approx(interaction(full), abs=0.06)

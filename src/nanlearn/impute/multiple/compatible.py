@@ -1,11 +1,13 @@
 """Sweeps whose draws are compatible with an analysis, as `analysis.py` describes."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from nanlearn.impute.multiple.analysis import Analysis, DrawnModel
 from nanlearn.impute.multiple.draft import Draft
+from nanlearn.impute.multiple.methods.base import ColumnModel
 from nanlearn.impute.multiple.methods.logistic import LogisticModel
 from nanlearn.impute.multiple.plan import Plan, Step
 from nanlearn.impute.multiple.planning import Planner
@@ -17,14 +19,20 @@ from nanlearn.table.arrays import Floats, Ints
 # A hole's present value is one of its candidates, which makes any number of them exact. More
 # only move the chain faster.
 _CANDIDATES = 12
+_JOINT_TRIES = 3
 _BLOCK_CELLS = 1 << 22
+
+
+def _proposer(draft: Draft, step: Step) -> ColumnModel:
+    """Observed rows alone would not do: the outcome may be what decided which are observed."""
+    return MODELS[step.method].learn(draft, step, draft.free(step, np.arange(len(draft.values))))
 
 
 class CompatibleSweep:
     """Replaces the steps of the covariates, and of what they are computed from.
 
     A gate, a one-hot set and a subject's constant keep their ordinary steps, since a change to one
-    of those is a change to other cells or rows. So do outcomes that are repeated within subjects.
+    of those is a change to other cells or rows.
     """
 
     def __init__(self, planner: Planner, plan: Plan, analysis: Analysis) -> None:
@@ -42,13 +50,22 @@ class CompatibleSweep:
             for step in plan.steps
             if step.column in read and self._stands_alone(planner, step)
         }
-        self.predicted = {
-            step.column
-            for step in plan.steps
-            if step.column in self.outcomes
-            and step.unit == "row"
-            and self._stands_alone(planner, step)
-        }
+        alone = {step.column: step for step in plan.steps if self._stands_alone(planner, step)}
+        self.predicted = alone.keys() & self.outcomes
+        patterns = {(step.block, pattern) for step in plan.steps for pattern in step.patterns}
+        self.joint: list[tuple[Ints, list[Step]]] = []
+        for block, pattern in sorted(patterns):
+            if self.proposals.keys() & pattern and alone.keys() - tied >= set(pattern):
+                served = replace(
+                    alone[pattern[0]], block=block, patterns=(pattern,), fallback=False
+                )
+                steps = [
+                    self._proposal(
+                        planner, alone[column], frozenset(tied).union(pattern[turn + 1 :])
+                    )
+                    for turn, column in enumerate(pattern)
+                ]
+                self.joint.append((served.serves(task.wanting), steps))
 
     def _feeds(self, column: int, covariates: set[int]) -> bool:
         ties = self.task.ties
@@ -61,8 +78,7 @@ class CompatibleSweep:
 
     def _proposal(self, planner: Planner, step: Step, tied: frozenset[int]) -> Step:
         task, column = self.task, step.column
-        n_values = len(np.unique(task.table.values[task.observed[column], column]))
-        few = n_values == 2 or task.table.schema.categorical[column]
+        few = len(task.distinct(column)[0]) == 2 or task.table.schema.categorical[column]
         return planner.step(
             column, tied, method="logistic" if few and step.method == "pmm" else None
         )
@@ -78,6 +94,8 @@ class CompatibleSweep:
         task = self.task
         completed = task.source.with_values(task.widened(draft.values))
         model, done = self.analysis.drawn(completed, draft.rng, previous), set()
+        for rows, steps in self.joint:
+            self._move_jointly(draft, steps, model, rows)
         for step, rows in zip(draft.plan.steps, served, strict=True):
             column = step.column
             if not len(rows) or column in done:
@@ -103,9 +121,7 @@ class CompatibleSweep:
     def _choose(self, draft: Draft, step: Step, model: DrawnModel, shifts: Sequence[Shift]) -> None:
         if not len(rows := self._holes(draft, step)):
             return
-        # Observed rows alone would not do: the outcome may be what decided which are observed.
-        everyone = draft.free(step, np.arange(len(draft.values)))
-        proposer = MODELS[step.method].learn(draft, step, everyone)
+        proposer = _proposer(draft, step)
         if isinstance(proposer, LogisticModel):
             offers = np.tile(proposer.options, (len(rows), 1))
             merits = self._merits(draft, step, model, rows, offers)
@@ -117,6 +133,24 @@ class CompatibleSweep:
             chosen = (merits + draft.rng.gumbel(size=merits.shape)).argmax(axis=1)
             cells = offers[np.arange(len(rows)), chosen]
         draft.write(step.column, rows, cells)
+
+    def _move_jointly(self, draft: Draft, steps: list[Step], model: DrawnModel, rows: Ints) -> None:
+        """Metropolis: propose a block's holes at once, and accept by the likelihood ratio."""
+        for step in steps:
+            rows = draft.free(step, rows)
+        if not len(rows):
+            return
+        proposers = [_proposer(draft, step) for step in steps]
+        merit = model.log_likelihood(self.task.widened(draft.values[rows]), rows)
+        for _ in range(_JOINT_TRIES):
+            before = draft.values[rows]
+            for proposer in proposers:
+                draft.write(proposer.step.column, rows, proposer.offer(rows, 1)[:, 0])
+            proposed = model.log_likelihood(self.task.widened(draft.values[rows]), rows)
+            kept = proposed + draft.rng.standard_exponential(len(rows)) > merit
+            merit = np.where(kept, proposed, merit)
+            for step in steps:
+                draft.write(step.column, rows[~kept], before[~kept, step.column])
 
     def _merits(
         self, draft: Draft, step: Step, model: DrawnModel, rows: Ints, offers: Floats

@@ -67,7 +67,7 @@ class Draft:
 
     def teachers(self, step: Step) -> Ints:
         """The rows that a step learns from. Of a constant, each subject gives one."""
-        task, rows = self.task, self.task.observed[step.column]
+        task, rows = self.task, self.task.teachers[step.column]
         if len(step.columns) > 1:
             rows = rows[task.table.values[rows[:, None], step.columns].sum(axis=1) == 1]
         if len(free := self.free(step, rows)):

@@ -3,7 +3,7 @@
 import itertools
 import zlib
 from collections.abc import Callable, Mapping
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
@@ -150,6 +150,11 @@ class MultipleImputer(Imputer):
         self.random_state = random_state
         self.n_jobs = n_jobs
 
+    def fit(self, X: Any, y: Any = None, *, groups: Any = None) -> Self:
+        """Run the chains, and keep their models for new rows. `y` is as in `fit_draws`."""
+        self._run_chains(self._start(X, y, groups), y)
+        return self
+
     def fit_draws(self, X: Any, y: Any = None, *, groups: Any = None) -> list[Any]:
         """Learn from `X` and return `n_draws` completed copies of it.
 
@@ -165,7 +170,7 @@ class MultipleImputer(Imputer):
 
         They are encoded by `schema_`, and compatible with the `analysis`, whose columns are in `X`.
         """
-        take = self._run_chains(self._settled(self._start(X, y, groups)), y, analysis)
+        take = self._run_chains(self._start(X, y, groups), y, analysis)
 
         def more(count: int) -> list[Floats]:
             draws = take(count)
@@ -201,14 +206,11 @@ class MultipleImputer(Imputer):
         return self._replay(self._task(table, None), 1)[0]
 
     def _fit_draws(self, encoded: Encoded, y: Any, count: int) -> list[Any]:
-        take = self._run_chains(self._settled(encoded), y)
+        take = self._run_chains(encoded, y)
         return [self._output(encoded, *take(1)) for _ in range(count)]
 
     def _fit_transform(self, X: Any, y: Any, groups: Any) -> Any:
         return self._fit_draws(self._start(X, y, groups), y, 1)[0]
-
-    def _learn(self, encoded: Encoded, y: Any) -> None:
-        self._run_chains(encoded, y)
 
     def _fit(self, table: Table, target: Target | None) -> None:
         """The base has found the columns that vary, and `_run_chains` does the rest."""
@@ -217,13 +219,15 @@ class MultipleImputer(Imputer):
         self, encoded: Encoded, y: Any, analysis: Analysis | None = None
     ) -> Callable[[int], list[Floats]]:
         """Fit, and return a function that gives the next draws, running more chains if it must."""
+        recorded, encoded = ~np.isnan(encoded.table.values), self._settled(encoded)
         table = encoded.table
         self.shifts_ = read_shifts(self.delta, table, self.rulebook_)
         self.seed_, self.fingerprint_ = draw_seed(self.random_state), _fingerprint(table.values)
-        super()._learn(encoded, None)
+        self._learn(encoded, None)
         refuse_wide(self, len(self.varying_), _MOST_COLUMNS)
         self.outcome_ = None if y is None else learn_outcome(open_outcome(y, len(table)))
         task = self._task(table, y)
+        task.learn_gates_from(recorded)
         planner = self._planner(task, analysis)
         self.plan_ = planner.plan()
         compatible = None if analysis is None else CompatibleSweep(planner, self.plan_, analysis)

@@ -24,7 +24,8 @@ class Step(Part, name="draw-step"):
     the `products` of some pairs.
 
     A row's pattern is the columns of `block` that it lacks. The step serves the rows that have one
-    of `patterns`, or if it is the `fallback` all other rows.
+    of `patterns`, or if it is the `fallback` all other rows. If it `extrapolates`, a donor lends
+    its residual in place of its value.
     """
 
     columns: tuple[int, ...]
@@ -36,6 +37,7 @@ class Step(Part, name="draw-step"):
     block: tuple[int, ...] = ()
     patterns: tuple[tuple[int, ...], ...] = ()
     fallback: bool = True
+    extrapolates: bool = False
 
     @property
     def column(self) -> int:

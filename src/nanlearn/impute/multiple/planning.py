@@ -10,6 +10,7 @@ import numpy as np
 from nanlearn.engines.linear.correlation import best_predictors
 from nanlearn.engines.linear.gram import Regressors, start_matrix
 from nanlearn.engines.trees.bins import HistogramBins
+from nanlearn.errors import InputError
 from nanlearn.impute.multiple.blocks import Block, find_blocks
 from nanlearn.impute.multiple.choices import Choices
 from nanlearn.impute.multiple.methods.logistic import MOST_CLASSES
@@ -23,6 +24,7 @@ from nanlearn.table.design import Design
 _ROWS_A_SLOPE, _FEWEST_SLOPES, _MOST_SLOPES = 3, 10, 256
 _ROWS_A_LOGIT, _FEWEST_LOGITS = 10, 32
 _SUBJECTS_A_MEAN, _MOST_PRODUCTS = 5, 32
+_SKEWED = 1.5  # Past this skewness, extrapolating overstates a column's relations.
 _REPEATED = 0.05  # The share of rows that must be a subject's second or later, to model subjects.
 
 
@@ -109,8 +111,14 @@ class Planner:
             return "logistic"
         if method == "norm" and schema.categorical[column]:
             return "logistic"
-        if method == "logistic" and column not in self.choices.methods:
-            return "logistic" if schema.categorical[column] else "pmm"
+        many = len(self.task.distinct(column)[0]) > MOST_CLASSES and not schema.categorical[column]
+        if method == "logistic" and many:
+            if column not in self.choices.methods:
+                return "pmm"
+            raise InputError(
+                f"'logistic' draws classes, but {schema.names[column]!r} is a number of many "
+                "values. Use 'pmm'."
+            )
         return method
 
     def step(
@@ -132,17 +140,25 @@ class Planner:
         ranked = self._ranked(column, usable)
         if column not in self.choices.predictors:
             ranked = ranked[: self._budget(columns, method, unit)]
+        step = Step(columns, method, ranked, unit, extrapolates=self._extrapolates(column))
         if unit == "row":
-            return Step(columns, method, ranked)
+            return step
         if unit == "subject":
-            return Step(columns, method, ranked[:0], unit, averaged=ranked)
+            return replace(step, predictors=ranked[:0], averaged=ranked)
         owners = self.design.column[ranked]
         constant = np.isin(owners, list(self.ties.constants))
         averaged = ranked[~constant][: len(self.task.sizes) // _SUBJECTS_A_MEAN]
         # Each arm of a trial may have its own course over time.
         pairs = list(product(ranked[constant], ranked[(owners == self.time) & ~constant]))
         products = np.array(pairs[:_MOST_PRODUCTS], dtype=np.int64).reshape(-1, 2)
-        return Step(columns, method, ranked, unit, averaged, products)
+        return replace(step, averaged=averaged, products=products)
+
+    def _extrapolates(self, column: int) -> bool:
+        """Whether a straight line can be trusted a little beyond the donors."""
+        (values, counts), summary = self.task.distinct(column), self.table.summary
+        scaled = (values - summary.typical[column]) / summary.scale[column]
+        skewness = np.average(scaled**3, weights=counts)
+        return bool(self.task.is_smooth(column) and abs(skewness) < _SKEWED)
 
     def usable(self, columns: tuple[int, ...], evidence: frozenset[int] = frozenset()) -> Mask:
         """Which columns may predict these."""

@@ -16,6 +16,7 @@ from nanlearn.table.arrays import Floats, Ints, Mask
 from nanlearn.table.table import Table
 
 _DONOR_ROUNDS = 4  # Donors that a row tries for all its holes at once, before each goes alone.
+_SPIKE = 0.15  # A value that so many rows hold is more than a prediction plus a residual.
 
 
 class Task:
@@ -36,6 +37,17 @@ class Task:
             inapplicable[:, self.sheet.book.columns] = self.sheet.inapplicable
             self.wanting[:, : len(varying)] &= ~inapplicable[:, varying]
         self.observed = [np.flatnonzero(~column) for column in self.missing.T]
+        self.teachers = list(self.observed)
+        self._distinct: dict[int, tuple[Floats, Ints]] = {}
+
+    def learn_gates_from(self, recorded: Mask) -> None:
+        """Teach a gate by the source's `recorded` cells alone, and not by those that were deduced.
+
+        A follow-up gives away only some answers, so deduced ones would be too many of those.
+        """
+        for gate in {self.ties.place[r.gate] for rules in self.ties.gated.values() for r in rules}:
+            if len(rows := np.flatnonzero(recorded[:, self.varying[gate]])):
+                self.teachers[gate] = rows
 
     @cached_property
     def subjects(self) -> Ints:
@@ -49,6 +61,18 @@ class Task:
     def sizes(self) -> Ints:
         """How many rows each subject has."""
         return np.bincount(self.subjects)
+
+    def distinct(self, column: int) -> tuple[Floats, Ints]:
+        """A column's observed values, in order, and how often each occurs."""
+        if column not in self._distinct:
+            cells = self.table.values[self.observed[column], column]
+            self._distinct[column] = np.unique(cells, return_counts=True)
+        return self._distinct[column]
+
+    def is_smooth(self, column: int) -> bool:
+        """Whether a column is a quantity of many values, none of which is special."""
+        counts = self.distinct(column)[1]
+        return not self.table.schema.categorical[column] and counts.max() < _SPIKE * counts.sum()
 
     def subject_sums(self, rows: Ints, cells: Floats) -> Floats:
         """Each subject's sums, given some `cells` for each of these rows."""

@@ -17,7 +17,6 @@ from nanlearn.table.part import require_array
 # Offers come from this many donors, or from this share if that is more. Fewer would follow a
 # changing spread more closely, but leave a likelihood too little to choose from.
 _OFFERING_DONORS, _OFFERING_SHARE = 30, 0.1
-_SPIKE = 0.15  # A value that so many rows hold is more than a prediction plus a residual.
 
 
 class MatchingModel(ColumnModel):
@@ -31,7 +30,7 @@ class MatchingModel(ColumnModel):
     def learn(cls, draft: Draft, step: Step, rows: Ints) -> Self:
         targets = draft.targets(step, rows)
         model = cls(draft, step, _draw_model(draft, step, rows, targets))
-        model.rows = rows
+        model.rows, model.possible = rows, draft.task.distinct(step.column)[0]
         donors = bootstrap(len(rows), draft.rng)
         keys = model.keys(rows)[donors]
         order = keys.argsort()
@@ -68,24 +67,33 @@ class MatchingModel(ColumnModel):
             return self._fixed_part(rows)
         return self._fixed_part(rows) + self._intercepts[self.draft.task.subjects[rows]]
 
+    @cached_property
+    def possible(self) -> Floats:
+        """The values that a fill may take, in order."""
+        return np.unique(self.pool.values)
+
     def draw(self, rows: Ints) -> Floats:
-        draft = self.draft
-        return self.pool.values[self.pool.nearest(self.keys(rows), draft.n_donors, draft.rng)]
+        return self._match(self.keys(rows), self.draft.n_donors, self.step.extrapolates)
 
     def offer(self, rows: Ints, count: int) -> Floats:
-        """The observed values nearest to a row's prediction plus its neighbours' residuals."""
-        pool, task, column = self.pool, self.draft.task, self.step.column
-        seen, counts = np.unique(
-            task.table.values[task.observed[column], column], return_counts=True
-        )
-        donors = max(_OFFERING_DONORS, int(_OFFERING_SHARE * len(pool.keys)))
-        wanted = self.keys(rows).repeat(count)
+        donors = max(_OFFERING_DONORS, int(_OFFERING_SHARE * len(self.pool.keys)))
+        smooth = self.draft.task.is_smooth(self.step.column)
+        return self._match(self.keys(rows).repeat(count), donors, smooth).reshape(-1, count)
+
+    def _match(self, wanted: Floats, donors: int, by_residual: bool) -> Floats:
+        """A near donor's value, or the possible one nearest to the prediction plus its residual.
+
+        These differ only beyond the last donors, where copies would all fall short.
+        """
+        pool = self.pool
         places = pool.nearest(wanted, donors, self.draft.rng)
-        offers = pool.values[places]
-        if counts.max() < _SPIKE * counts.sum():
-            offers += (wanted - pool.keys[places]) * pool.scale
-            offers = seen[np.searchsorted((seen[:-1] + seen[1:]) / 2, offers)]
-        return offers.reshape(-1, count)
+        if not by_residual:
+            return pool.values[places]
+        cells, possible = (
+            pool.values[places] + (wanted - pool.keys[places]) * pool.scale,
+            self.possible,
+        )
+        return possible[np.searchsorted((possible[:-1] + possible[1:]) / 2, cells)]
 
     def stored(self) -> DonorPool:
         return self.pool.thinned(whole_groups=False)
