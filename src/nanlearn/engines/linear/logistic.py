@@ -10,7 +10,7 @@ from nanlearn.runtime.compile import vector_kernel
 from nanlearn.table.arrays import Floats, Ints
 
 _MOST_STEPS = 60
-_TOLERANCE = 0.02**2  # The mean squared error of a coefficient, in about its standard errors.
+_TOLERANCE = 0.05**2  # The mean squared error of a coefficient, in about its standard errors.
 _LONGEST_MOVE = 8.0  # Of any log odds in a step: curvature says little of what lies further.
 
 

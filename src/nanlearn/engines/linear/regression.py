@@ -103,6 +103,17 @@ def gather(design: Floats, rows: Ints, columns: Ints) -> Floats:
     return cells
 
 
+@kernel
+def group_sums(cells: Floats, groups: Ints, count: int) -> Floats:
+    """The sums of each of `count` groups' rows."""
+    sums = np.zeros((count, cells.shape[1]))
+    for i in range(len(cells)):
+        group = unsigned(groups[i])
+        for a in range(cells.shape[1]):
+            sums[group, a] += cells[i, a]
+    return sums
+
+
 @vector_kernel
 def scores(design: Floats, rows: Ints, weights: Floats) -> Floats:
     """Each row's weighted sum. Unlike with BLAS, equal rows get equal sums."""

@@ -92,6 +92,16 @@ class Draft:
         own: Floats = regression.gather(matrix, rows, self.inputs(step))
         if step.unit == "row":
             return own
-        sums = task.subject_sums(np.arange(len(matrix)), matrix[:, step.averaged])
-        means = (sums / task.sizes[:, None])[task.subjects[rows]]
-        return np.hstack([own, means, matrix[rows[:, None, None], step.products].prod(axis=2)])
+        means = regression.gather(self.subject_means(), task.subjects[rows], step.averaged)
+        return np.hstack([own, means, self.products(step, rows)])
+
+    def subject_means(self) -> Floats:
+        """Each subject's mean of each design column."""
+        task = self.task
+        sums: Floats = regression.group_sums(self.linear.matrix, task.subjects, len(task.sizes))
+        return sums / task.sizes[:, None]
+
+    def products(self, step: Step, rows: Ints) -> Floats:
+        """The step's products of design columns, in these rows."""
+        pairs: Floats = regression.gather(self.linear.matrix, rows, step.products.ravel())
+        return pairs[:, ::2] * pairs[:, 1::2]

@@ -4,9 +4,10 @@ from functools import cached_property
 
 import numpy as np
 from numpy.random import Generator
-from scipy.sparse import csr_array
 
+from nanlearn.engines.linear.regression import group_sums
 from nanlearn.impute.multiple.ties import Ties
+from nanlearn.runtime.compile import plain_floats
 from nanlearn.structure.obeying.deductions import Deductions
 from nanlearn.structure.obeying.gates import choose_gate, gates_in_order
 from nanlearn.structure.obeying.obedience import obey
@@ -76,8 +77,7 @@ class Task:
 
     def subject_sums(self, rows: Ints, cells: Floats) -> Floats:
         """Each subject's sums, given some `cells` for each of these rows."""
-        entries = np.ones(len(rows)), (self.subjects[rows], np.arange(len(rows)))
-        sums: Floats = csr_array(entries, shape=(len(self.sizes), len(rows))) @ cells
+        sums: Floats = group_sums(plain_floats(cells), self.subjects[rows], len(self.sizes))
         return sums
 
     def widened(self, cells: Floats) -> Floats:

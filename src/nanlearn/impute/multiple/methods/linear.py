@@ -19,6 +19,13 @@ from nanlearn.table.part import require_array
 _OFFERING_DONORS, _OFFERING_SHARE = 30, 0.1
 
 
+def _scores(matrix: Floats, rows: Ints, columns: Ints, slopes: Floats) -> Floats:
+    weights = np.zeros(matrix.shape[1])
+    weights[columns] = slopes
+    scores: Floats = regression.scores(matrix, rows, weights)
+    return scores
+
+
 class MatchingModel(ColumnModel):
     """The method "pmm": predictive mean matching.
 
@@ -43,29 +50,29 @@ class MatchingModel(ColumnModel):
         return self.draft.teachers(self.step)
 
     @cached_property
-    def _intercepts(self) -> Floats:
-        draft, pool, rows = self.draft, self.pool, self.rows
-        scaled = (draft.targets(self.step, rows) - pool.centre) / pool.scale
-        subjects, count = draft.task.subjects[rows], len(draft.task.sizes)
-        sums = np.bincount(subjects, scaled - self._fixed_part(rows), count).astype(np.float64)
-        sizes = np.bincount(subjects, minlength=count)
-        return draw_intercepts(sums, sizes, pool.noise, pool.between, draft.rng)
-
-    def _fixed_part(self, rows: Ints) -> Floats:
-        draft, step, slopes = self.draft, self.step, np.asarray(self.pool.model)[0]
-        if step.unit == "row":
-            matrix, weights = draft.linear.matrix, np.zeros(len(draft.design) + 1)
-            weights[draft.inputs(step)] = slopes
-        else:
-            matrix, rows, weights = draft.features(step, rows), np.arange(len(rows)), slopes
-        scores: Floats = regression.scores(matrix, rows, weights)
-        return scores
+    def _with_subjects(self) -> Floats:
+        """Every row's prediction. What a subject's rows share is worked out once."""
+        draft, step, pool, subjects = self.draft, self.step, self.pool, self.draft.task.subjects
+        ends = np.cumsum([1 + len(step.predictors), len(step.averaged)])
+        own, averaged, products = np.split(np.asarray(pool.model)[0], ends)
+        everyone, count = np.arange(len(subjects)), len(draft.task.sizes)
+        keys = _scores(draft.linear.matrix, everyone, draft.inputs(step), own)
+        keys += _scores(draft.subject_means(), np.arange(count), step.averaged, averaged)[subjects]
+        keys += (draft.products(step, everyone) * products).sum(axis=1)
+        if step.unit == "visit":
+            rows = self.rows
+            residuals = (draft.targets(step, rows) - pool.centre) / pool.scale - keys[rows]
+            sums = draft.task.subject_sums(rows, residuals[:, None])[:, 0]
+            sizes = np.bincount(subjects[rows], minlength=count)
+            keys += draw_intercepts(sums, sizes, pool.noise, pool.between, draft.rng)[subjects]
+        return keys
 
     def keys(self, rows: Ints) -> Floats:
         """Each row's prediction."""
-        if self.step.unit != "visit":
-            return self._fixed_part(rows)
-        return self._fixed_part(rows) + self._intercepts[self.draft.task.subjects[rows]]
+        if self.step.unit != "row":
+            return self._with_subjects[rows]
+        slopes = np.asarray(self.pool.model)[0]
+        return _scores(self.draft.linear.matrix, rows, self.draft.inputs(self.step), slopes)
 
     @cached_property
     def possible(self) -> Floats:
