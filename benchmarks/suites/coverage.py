@@ -45,7 +45,7 @@ def _row(study: Study, ours: list[Interval], theirs: list[Interval]) -> dict[str
 
 
 def run(setup: Setup) -> list[Section]:
-    runs, mice_runs = setup.size(500, 4), setup.size(150, 2)
+    runs, mice_runs = setup.size(600, 4), setup.size(100, 2)
     tables = [study.table(run) for study in STUDIES.values() for run in range(mice_runs)]
     completed, rows = mice_draws(tables), []
     for study in STUDIES.values():
