@@ -27,9 +27,10 @@ def plan_of(attributes: dict[str, Any]) -> StoredPart:
 
 def _step(column: int, method: str, predictors: Ints) -> StoredPart:
     none = np.empty(0, dtype=np.int64)
-    fields = {"columns": (column,), "method": method, "predictors": predictors, "unit": "row"}
-    fields |= {"averaged": none, "products": none.reshape(0, 2), "extrapolates": False}
-    return StoredPart("draw-step", fields | {"block": (), "patterns": (), "fallback": True})
+    alone = {"unit": "row", "averaged": none, "products": none.reshape(0, 2)}
+    every_hole = {"block": (), "patterns": (), "fallback": True}
+    model = {"method": method, "predictors": predictors, "extrapolates": False}
+    return StoredPart("draw-step", {"columns": (column,), **model, **alone, **every_hole})
 
 
 def shifts_of(amounts: Floats) -> list[StoredPart]:
