@@ -134,3 +134,11 @@ def test_draws_reach_beyond_the_last_donors():
     table = pd.DataFrame({"x": x, "y": np.where(x > 1, np.nan, x / 2 + noise)})
     drawn = fills(imputer(n_draws=20).fit_draws(table), table, "y")
     assert np.polyfit(x[x > 1], drawn.mean(axis=0), 1)[0] == pytest.approx(0.5, abs=0.15)
+
+
+def test_threads_change_nothing_with_subjects_and_rules():
+    tables = [STUDIES["not_applicable"].table(run) for run in range(7)]
+    table = pd.concat(tables, ignore_index=True)
+    groups = np.arange(len(table)) // 3
+    one, two = (imputer(n_jobs=jobs).fit_draws(table, groups=groups) for jobs in (1, 2))
+    assert pd.concat(one).equals(pd.concat(two))

@@ -45,43 +45,38 @@ class CompatibleSweep:
         read = covariates | {j for j in ties.upstream(covariates) if self._feeds(j, covariates)}
         tied = set(self.outcomes) | (ties.upstream(self.outcomes.keys() & ties.derived) - read)
         tied.update(*(ties.downstream.get(column, []) for column in self.outcomes))
-        self.proposals = {
-            step.column: self._proposal(planner, step, frozenset(tied))
-            for step in plan.steps
-            if step.column in read and self._stands_alone(planner, step)
-        }
-        alone = {step.column: step for step in plan.steps if self._stands_alone(planner, step)}
+        self._planner, self._tied = planner, frozenset(tied)
+        alone = {step.column: step for step in plan.steps if self._stands_alone(step)}
+        self.proposals = {column: self._proposal(alone[column]) for column in read & alone.keys()}
         self.predicted = alone.keys() & self.outcomes
         patterns = {(step.block, pattern) for step in plan.steps for pattern in step.patterns}
-        self.joint: list[tuple[Ints, list[Step]]] = []
-        for block, pattern in sorted(patterns):
-            if self.proposals.keys() & pattern and alone.keys() - tied >= set(pattern):
-                served = replace(
-                    alone[pattern[0]], block=block, patterns=(pattern,), fallback=False
-                )
-                steps = [
-                    self._proposal(
-                        planner, alone[column], frozenset(tied).union(pattern[turn + 1 :])
-                    )
-                    for turn, column in enumerate(pattern)
-                ]
-                self.joint.append((served.serves(task.wanting), steps))
+        self.joint = [
+            self._joint_proposal(block, [alone[column] for column in pattern])
+            for block, pattern in sorted(patterns)
+            if self.proposals.keys() & pattern and alone.keys() - tied >= set(pattern)
+        ]
 
     def _feeds(self, column: int, covariates: set[int]) -> bool:
         ties = self.task.ties
         return bool(covariates & ties.derived.keys() & set(ties.downstream[column]))
 
-    @staticmethod
-    def _stands_alone(planner: Planner, step: Step) -> bool:
+    def _stands_alone(self, step: Step) -> bool:
         alone = len(step.columns) == 1 and step.unit != "subject"
-        return alone and not planner.opens_follow_ups(step.column)
+        return alone and not self._planner.opens_follow_ups(step.column)
 
-    def _proposal(self, planner: Planner, step: Step, tied: frozenset[int]) -> Step:
+    def _proposal(self, step: Step, later: tuple[int, ...] = ()) -> Step:
+        """The step, without the outcome or the `later` columns of its block as predictors."""
         task, column = self.task, step.column
         few = len(task.distinct(column)[0]) == 2 or task.table.schema.categorical[column]
-        return planner.step(
-            column, tied, method="logistic" if few and step.method == "pmm" else None
-        )
+        method = "logistic" if few and step.method == "pmm" else None
+        return self._planner.step(column, self._tied.union(later), method=method)
+
+    def _joint_proposal(self, block: tuple[int, ...], steps: list[Step]) -> tuple[Ints, list[Step]]:
+        """The rows that lack just these steps' columns of a block, and a proposal for each."""
+        pattern = tuple(step.column for step in steps)
+        served = replace(steps[0], block=block, patterns=(pattern,), fallback=False)
+        proposals = [self._proposal(step, pattern[turn + 1 :]) for turn, step in enumerate(steps)]
+        return served.serves(self.task.wanting), proposals
 
     def run(
         self,

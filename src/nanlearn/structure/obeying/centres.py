@@ -4,7 +4,6 @@ from collections import defaultdict
 from collections.abc import Callable
 
 import numpy as np
-from numpy.random import Generator
 
 from nanlearn.structure.obeying.sheet import Sheet
 from nanlearn.structure.rules.kinds import Unmeasured
@@ -14,12 +13,12 @@ from nanlearn.table.arrays import Floats, Mask
 Guess = Callable[[Floats, Mask], Floats]
 
 
-def guess_unmeasured(sheet: Sheet, guesses: Floats, guess: Guess, rng: Generator | None) -> None:
+def guess_unmeasured(sheet: Sheet, guesses: Floats, guess: Guess) -> None:
     """Replace the `guesses` at unmeasured cells with what the centres that measured would give.
 
     Nothing says how the centre's own indicator bears on the column, so a method's view of that
     is arbitrary. Each row is instead filled as if it came from each other centre, and the fills
-    are averaged. A draw takes one centre, so that draws differ as centres do.
+    are averaged.
     """
     book, alike = sheet.book, defaultdict(list)
     for rule in book.of(Unmeasured):
@@ -32,8 +31,6 @@ def guess_unmeasured(sheet: Sheet, guesses: Floats, guess: Guess, rng: Generator
         rows = elsewhere & np.any([sheet.holes(column) for column in columns], axis=0)
         if not (rows.any() and len(centres)):
             continue
-        if rng is not None:
-            centres, shares = rng.choice(centres, 1, p=shares), np.ones(1)
         cells, fills = sheet.cells.copy(), []
         for centre in centres:
             cells[elsewhere, gate] = centre

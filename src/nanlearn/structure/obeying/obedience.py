@@ -72,7 +72,7 @@ class _Obedience:
         self._accept_all(gates_in_order(book))
         if self.refill is not None:
             self._guess_follow_ups(guessed)
-            guess_unmeasured(sheet, self.guesses, self._guess, self.rng)
+            guess_unmeasured(sheet, self.guesses, self._guess)
         self._accept_all([*book.indicators, *filter(sheet.is_shared, book.constants)])
         keep_formulas(sheet, self.guesses)
         for column in range(len(book.columns)):

@@ -96,11 +96,10 @@ class MatchingModel(ColumnModel):
         places = pool.nearest(wanted, donors, self.draft.rng)
         if not by_residual:
             return pool.values[places]
-        cells, possible = (
-            pool.values[places] + (wanted - pool.keys[places]) * pool.scale,
-            self.possible,
-        )
-        return possible[np.searchsorted((possible[:-1] + possible[1:]) / 2, cells)]
+        cells = pool.values[places] + (wanted - pool.keys[places]) * pool.scale
+        order, possible = cells.argsort(), self.possible  # Searching in order is much quicker.
+        cells[order] = possible[np.searchsorted((possible[:-1] + possible[1:]) / 2, cells[order])]
+        return cells
 
     def stored(self) -> DonorPool:
         return self.pool.thinned(whole_groups=False)
