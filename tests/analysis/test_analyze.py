@@ -160,3 +160,17 @@ def test_a_missing_yes_or_no_keeps_its_share_in_a_model_of_risks(family):
         hidden(table, "ill", 0.5), "ill ~ x * z", family=family, draws=3, random_state=0
     )
     assert result.terms[0].estimate == pytest.approx(whole.estimate, abs=3 * whole.std_error)
+
+
+def test_a_shift_that_would_move_nothing_is_refused():
+    table = hidden(hidden(cohort()[["x", "z", "y", "years"]], "x"), "years", seed=2)
+    for column in ("z", "years"):
+        with pytest.raises(InputError, match=f"shifts '{column}', which is not an incomplete"):
+            analyze(table, "y ~ x + z", delta={column: 1}, draws=2)
+
+
+def test_a_worked_out_outcome_is_shifted_on_its_own_scale():
+    table = hidden(cohort()[["x", "years"]], "years")
+    result = analyze(table, "log(years) ~ 1", delta={"log(years)": 1}, draws=2, random_state=0)
+    moved = result.terms[0].estimate - result.scenarios[0].terms[0].estimate
+    assert moved == pytest.approx(table.years.isna().mean())

@@ -71,6 +71,7 @@ def test_a_declared_order_of_levels_holds_and_unused_levels_get_no_column():
         ("Surv(weeks) ~ x", "Write Surv"),
         ("y ~ x + y", "both sides"),
         ("y ~ I(3)", "names no column"),
+        ("y ~ C(g, z)", "plain column"),
         ("y ~ C(x > 0)", "plain column"),
         ("y ~ x + strata(g)", "belongs to a Cox model"),
         ("falls ~ x:offset(years)", "stand alone"),

@@ -26,12 +26,13 @@ _LEAST_SHARE = 1e-4  # Of the variance of s that a regression leaves, so that no
 
 @dataclass(frozen=True)
 class Bend:
-    """The two regressions, each as its coefficients and its variance, and the weight's power."""
+    """The straight regression and the bent one, and the weight's `power`.
 
-    straight: Floats
-    straight_variance: float
-    bent: Floats
-    bent_variance: float
+    Each has a row of `coefficients`, for a constant, the main effects and the terms.
+    """
+
+    coefficients: Floats
+    variances: Floats
     power: float
 
     @classmethod
@@ -46,21 +47,14 @@ class Bend:
         root = np.linalg.cholesky(matrix.T @ matrix + _RIDGE * np.eye(matrix.shape[1]))
         rotated = solve_triangular(root, index @ matrix, lower=True, check_finite=False)
         noise, squares = rng.standard_normal(len(root)), float(index @ index)
-
-        def regression(size: int) -> tuple[Floats, float]:
+        coefficients, variances = np.zeros((2, len(root))), np.empty(2)
+        for k, size in enumerate([1 + mains.shape[1], len(root)]):
             left = max(squares - rotated[:size] @ rotated[:size], _LEAST_SHARE * squares, 1e-100)
-            variance = float(left) / max(len(index) - size, 1)
-            target = rotated[:size] + np.sqrt(variance) * noise[:size]
-            return solve_triangular(root[:size, :size].T, target, check_finite=False), variance
+            variances[k] = left / max(len(index) - size, 1)
+            target = rotated[:size] + np.sqrt(variances[k]) * noise[:size]
+            coefficients[k, :size] = solve_triangular(root[:size, :size].T, target)
+        return cls(coefficients, variances, variances[1] / (variances[1] + unexplained))
 
-        bent, variance = regression(len(root))
-        power = variance / (variance + unexplained)
-        return cls(*regression(1 + mains.shape[1]), bent, variance, power)
-
-    def log_weight(self, mains: Floats, terms: Floats, index: Floats) -> Floats:
-        """The logarithm of the weight, for each row."""
-        size = len(self.straight)
-        straight = index - self.straight[0] - mains @ self.straight[1:]
-        bent = index - self.bent[0] - mains @ self.bent[1:size] - terms @ self.bent[size:]
-        squares = straight**2 / self.straight_variance - bent**2 / self.bent_variance
-        return self.power * squares / 2
+    def log_weight(self, straight: Floats, bent: Floats) -> Floats:
+        """The logarithm of each row's weight, given its residuals from the two regressions."""
+        return self.power / 2 * (straight**2 / self.variances[0] - bent**2 / self.variances[1])

@@ -4,10 +4,14 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
+from nanlearn.analysis.auxiliaries import with_partners
 from nanlearn.analysis.compatible import WorkingModel
 from nanlearn.analysis.model import Fit, Model
 from nanlearn.analysis.pooling import draws_needed
+from nanlearn.analysis.study import Study
+from nanlearn.errors import InputError, listing
 from nanlearn.impute.multiple.imputer import MultipleImputer
+from nanlearn.impute.multiple.shifts import Shift
 
 PILOT_DRAWS = 20
 
@@ -26,6 +30,18 @@ def _needs_weighing(model: Model) -> bool:
     """
     plain = not model.matrix.bent and not model.study.formula.offsets
     return not (plain and model.study.outcome.true_family in ("linear", "logistic"))
+
+
+def _refuse_idle_shifts(study: Study, shifts: list[Shift]) -> None:
+    """A shift that moves nothing would pass for a conclusion that nothing can move."""
+    reached = with_partners(study.holes, study.structure.rules)
+    for shift in shifts:
+        name = study.table.schema.names[shift.column]
+        if name not in reached or study.table.summary.count[shift.column] == len(study.table):
+            raise InputError(
+                f"--delta shifts {name!r}, which is not an incomplete column of the model. Those "
+                f"are {listing(study.holes)}."
+            )
 
 
 class Draws:
@@ -55,6 +71,7 @@ class Draws:
         )
         analysis = WorkingModel(model) if _needs_weighing(model) else None
         more = imputer.sampler(model.study.intake, analysis=analysis)
+        _refuse_idle_shifts(model.study, imputer.shifts_)
         first = more(pilot)
         self.fits = [model.fit(draw, f"in draw {k}") for k, draw in enumerate(first, 1)]
         self.dispersion = common_dispersion(self.fits)

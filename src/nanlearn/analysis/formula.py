@@ -145,7 +145,8 @@ def _check(formula: ModelFormula) -> None:
         if not formula.read_by(expression):
             raise InputError(f"The formula's {expression.text} names no column.")
     for factor in formula.factors.values():
-        if factor.function in CATEGORY_MARKS and not any(a.column for a in factor.arguments[:1]):
+        marked = factor.function in CATEGORY_MARKS
+        if marked and formula.read_by(factor) != [part.column for part in factor.arguments[:1]]:
             raise InputError(
                 f"In {factor.text}, a category must be a plain column. "
                 "For a cut-off, write I(age > 60)."
