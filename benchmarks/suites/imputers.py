@@ -1,7 +1,5 @@
 """The default imputer's errors beside missForest's and scikit-learn's, on public tables."""
 
-import hashlib
-import json
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -12,14 +10,13 @@ from scipy.stats import gmean
 
 import nanlearn
 from benchmarks.harness import Section, Setup
-from benchmarks.peers.imputers import PEERS, version
+from benchmarks.peers.imputers import PEERS, remembered, version
 from benchmarks.tables import load_table
 from nanlearn.masking.mask import draw_mask
 from nanlearn.masking.scores import score_cells
 from nanlearn.table.encode import encode
 from nanlearn.table.table import Table
 
-CACHE = Path(__file__).parent.parent.parent / ".cache" / "imputers"
 MOST_ROWS = 1000
 OURS = ("AutoImputer", "MixtureImputer", "ForestImputer")
 TABLES = (
@@ -46,14 +43,9 @@ def errors(truth: Table, holey: Table, filled: Any) -> list[float]:
     return [scores["rmse"], scores["error_rate"]]
 
 
-def peer_errors(peer: str, name: str, truth: Table, holey: Table) -> list[float]:
-    """`errors` of a peer, which is run once for each of its versions, each table and each mask."""
-    cells = hashlib.sha256(truth.values.tobytes() + np.isnan(holey.values).tobytes()).hexdigest()
-    path = CACHE / f"{peer} {version(peer)} {name} {cells[:16]}.json".replace(" ", "_")
-    if not path.exists():
-        CACHE.mkdir(parents=True, exist_ok=True)
-        path.write_text(json.dumps(errors(truth, holey, PEERS[peer](holey))))
-    return json.loads(path.read_text())
+def peer_errors(peer: str, truth: Table, holey: Table) -> list[float]:
+    """`errors` of a peer."""
+    return errors(truth, holey, remembered(peer, PEERS[peer], holey))
 
 
 def results(setup: Setup) -> Iterator[dict[str, Any]]:
@@ -61,7 +53,7 @@ def results(setup: Setup) -> Iterator[dict[str, Any]]:
     for name in TABLES[: setup.size(len(TABLES), 1)]:
         for mechanism in ("mcar", "mar"):
             truth, holey = problem(setup.data, name, mechanism)
-            scores = {peer: peer_errors(peer, name, truth, holey) for peer in PEERS}
+            scores = {peer: peer_errors(peer, truth, holey) for peer in PEERS}
             for ours in OURS:
                 filled = getattr(nanlearn, ours)(random_state=0).fit_transform(holey)
                 scores[ours] = errors(truth, holey, filled.values)

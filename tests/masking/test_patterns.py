@@ -93,3 +93,11 @@ def test_a_hidden_time_does_not_order_its_row():
     table = Table(np.column_stack([times, -times]), Schema.numeric(2), Rows(4, times=times))
     holey = _without(table, np.eye(4, 2, dtype=bool))
     assert np.isnan(holey.rows.times).tolist() == [True, False, False, False]
+
+
+def test_a_platform_that_some_samples_lack_is_one_block_despite_other_holes():
+    holes = np.random.default_rng(0).random((100, 1000)) < 0.1
+    holes[:30, :500] = True
+    columns = find_blocks(holes)[0].columns
+    assert len(columns) > 400
+    assert columns.max() < 500

@@ -33,6 +33,5 @@ def _without(truth: Table, hidden: Mask) -> Table:
     holey, times = truth.with_values(np.where(hidden, np.nan, truth.values)), truth.rows.times
     if times is None:
         return holey
-    clocks = ((truth.values == times[:, None]) | np.isnan(truth.values)).all(axis=0)
-    lost = hidden[:, clocks].any(axis=1)
+    lost = hidden[:, truth.time_columns()].any(axis=1)
     return holey.with_rows(replace(truth.rows, times=np.where(lost, np.nan, times)))

@@ -10,6 +10,9 @@ _MOST_TRIED = 256  # Columns, by falling count of holes. It keeps the cost linea
 _FALSE_ALARMS = 0.05
 _LEAST_EXCESS = 0.15  # Less than this moves an error too little to be worth measuring.
 _ALWAYS = 0.9
+# Among many columns, those that mostly go missing together make a block, or there would be too
+# many blocks to try. A few more hidden cells matter little there.
+_MANY_COLUMNS, _MOSTLY = 64, 0.6
 
 
 class Block(NamedTuple):
@@ -35,7 +38,10 @@ class Block(NamedTuple):
 
 
 def find_blocks(holes: Mask) -> list[Block]:
-    """The columns whose holes come with those of others, beyond chance. None is in two blocks."""
+    """The columns whose holes come with those of others, beyond chance. None is in two blocks.
+
+    Those of the most holes come first.
+    """
     count, totals = len(holes), holes.sum(axis=0)
     partly = (totals > 0) & (totals < count)
     tried = np.argsort(-totals * partly, kind="stable")[: min(_MOST_TRIED, partly.sum())]
@@ -43,6 +49,7 @@ def find_blocks(holes: Mask) -> list[Block]:
     # A normal passes sqrt(2 log(tests / alarms)) with a chance of under alarms / tests.
     critical = np.sqrt(2 * np.log(max(1, shared.size) / _FALSE_ALARMS))
     overall, blocks, taken = totals / count, [], np.zeros(len(totals), dtype=bool)
+    overlap = _MOSTLY if partly.sum() > _MANY_COLUMNS else _ALWAYS
     for j, both in zip(tried.tolist(), shared.astype(np.float64), strict=True):
         there, elsewhere = both / totals[j], (totals - both) / (count - totals[j])
         noise = np.sqrt(overall * (1 - overall) * (1 / totals[j] + 1 / (count - totals[j])))
@@ -53,7 +60,7 @@ def find_blocks(holes: Mask) -> list[Block]:
         linked[j] = True
         if taken[j] or linked.sum() < 2:
             continue
-        alike = linked & ~taken & (both >= _ALWAYS * np.maximum(totals, totals[j]))
+        alike = linked & ~taken & (both >= overlap * np.maximum(totals, totals[j]))
         taken |= alike
         excess = np.divide(needed, there, out=np.zeros(len(totals)), where=linked)
         blocks.append(Block(np.flatnonzero(alike), np.flatnonzero(holes[:, j]), excess))

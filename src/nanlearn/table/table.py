@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from nanlearn.table.arrays import Floats, Ints
+from nanlearn.table.arrays import Floats, Ints, Mask
 from nanlearn.table.rows import Rows
 from nanlearn.table.schema import Schema
 from nanlearn.table.summary import Summary
@@ -64,6 +64,13 @@ class Table:
     def summary(self) -> Summary:
         """Each column's statistics. Its arrays are shared: never write to them."""
         return Summary.of(self.values, self.schema.n_levels)
+
+    def time_columns(self) -> Mask:
+        """Which columns hold the rows' times, so that a hole in one is a row without a time."""
+        if self.rows.times is None:
+            return np.zeros(len(self.schema), dtype=bool)
+        same = self.values == self.rows.times[:, None]
+        return same.any(axis=0) & (same | np.isnan(self.values)).all(axis=0)
 
     def take(self, chosen: Any) -> "Table":
         """These rows."""

@@ -11,7 +11,7 @@ import nanlearn
 from benchmarks.harness import hidden_rmse, synthetic
 from nanlearn import AutoImputer, registry
 from nanlearn.errors import DataWarning
-from nanlearn.impute.auto.weights import PRIOR_ROWS, least_squares_blend
+from nanlearn.impute.auto.weights import PRIOR_ROWS, blend_weights, least_squares_blend
 from nanlearn.persistence.state import StateWriter
 from tests.samples import correlated, patients
 
@@ -28,6 +28,12 @@ def test_blend_weights_solve_their_quadratic_programme():
         tol=1e-12,
     )
     assert np.allclose(least_squares_blend(products[None], prior)[0], exact.x, atol=1e-4)
+
+
+def test_members_that_are_exact_share_all_the_weight():
+    errors = np.zeros((7, 500, 1))
+    errors[4:] = 1.0
+    assert np.allclose(blend_weights([errors], np.zeros(1, dtype=bool))[0, :4].sum(), 1)
 
 
 def test_it_beats_its_own_ingredients():

@@ -157,3 +157,11 @@ def test_a_long_table_is_sampled_by_whole_subjects_and_copies_are_no_visits():
     sample = learning_rows(table, 0, 240)
     assert np.unique(sample.rows.groups, return_counts=True)[1].tolist() == [8] * 30
     assert not has_repeats(table.with_values(np.repeat(table.values[::8], 8, axis=0)))
+
+
+def test_a_time_cannot_vouch_for_itself(imputer):
+    truth = cohort(seed=1)
+    lost = np.arange(len(truth)) % 9 == 0
+    filled = imputer.transform(with_holes(truth).assign(day=truth.day.mask(lost)))
+    error = np.sqrt(np.mean((filled.day - truth.day)[lost] ** 2))
+    assert imputer.expected_error_["day"] == pytest.approx(error, rel=0.25)

@@ -10,6 +10,7 @@ from nanlearn.table.arrays import Ints, Mask
 # The rows that all blocks have guessed anew, for each training row, and the least for one block.
 # More make the stated errors steadier and the fit slower.
 _EFFORT, _FEWEST_ROWS = 1.5, 150
+_AFFORDABLE_CELLS = 1 << 21  # Of the rows so guessed. Past both limits, blocks go untried.
 
 
 class BlockTrial(NamedTuple):
@@ -26,7 +27,9 @@ class BlockTrial(NamedTuple):
 
 def plan_trials(holes: Mask, rng: np.random.Generator) -> list[BlockTrial]:
     """A trial for each block of columns that go missing together."""
-    blocks, trials = find_blocks(holes), []
+    cells = max(_EFFORT * holes.size, _AFFORDABLE_CELLS)
+    affordable = max(1, int(cells / (min(_FEWEST_ROWS, len(holes)) * holes.shape[1])))
+    blocks, trials = find_blocks(holes)[:affordable], []
     for block in blocks:
         most = max(_FEWEST_ROWS, round(_EFFORT * len(holes) / len(blocks)))
         tried = rng.permutation(np.flatnonzero(~holes[:, block.columns].all(axis=1)))[: 4 * most]

@@ -37,7 +37,9 @@ def blend_weights(errors: Iterable[Floats], kinds: Mask | Ints) -> Floats:
     """
     sums = [(np.einsum("aik,bik->ab", each, each), each.shape[1]) for each in errors]
     products, counts = map(np.array, zip(*sums, strict=True))
-    typical = np.median(np.einsum("jaa->ja", products), axis=1) + 1e-12
+    losses = np.einsum("jaa->ja", products)
+    # Where most members are exact, the rest must not grow so large that the prior is rounded away.
+    typical = np.maximum(np.median(losses, axis=1), 1e-9 * losses.max(axis=1)) + 1e-12
     products *= (counts / typical)[:, None, None]
     equal = np.append(np.ones(products.shape[1] - 1), 0) / (products.shape[1] - 1)
     weights = np.empty(products.shape[:2])

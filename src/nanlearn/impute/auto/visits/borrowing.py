@@ -45,6 +45,7 @@ def learn_borrowing(
     timed, dated_loss = learn(step)
     holes = np.isnan(table.values)
     undated = holes[~dated_rows(table.rows)].sum(axis=0) / np.maximum(holes.sum(axis=0), 1)
+    undated[table.time_columns()] = 1.0
     return timed + timeless, (1 - undated) * dated_loss + undated * undated_loss
 
 

@@ -1,0 +1,92 @@
+"""How close `AutoImputer.expected_error_` comes to the error of its fills."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from benchmarks.harness import Section, Setup
+from benchmarks.panels import HELD_OUT, hide, load_panel
+from benchmarks.suites.imputers import problem
+from nanlearn import AutoImputer
+from nanlearn.masking.scores import column_errors
+from nanlearn.table.arrays import Floats
+from nanlearn.table.table import Table
+
+TABLES = (
+    "iris",
+    "breast-coimbra",
+    "breast-w",
+    "bioconcentration",
+    "statlog-heart",
+    "parkinsons",
+    "wdbc",
+    "credit",
+)
+HOLES = {
+    "cells": "Random cells",
+    "blocks": "Blocks of three columns",
+    "subjects": "A subject's whole series",
+    "drop-out": "Drop-out",
+}
+N_MASKS = 4
+TOLERANCE, TARGET = 0.25, 0.9
+# Below this, in standard deviations or as a rate, a column is as good as known, and has no ratio.
+NEGLIGIBLE = 0.005
+
+
+def stated_and_true(truth: Table, holes: str) -> Floats:
+    """The stated and the true errors, by mask and column, of the columns that had no holes."""
+    units = np.where(truth.schema.categorical, 1.0, truth.summary.scale)
+    pairs = []
+    for seed in range(N_MASKS):
+        hidden, imputer = hide(truth, holes, seed), AutoImputer(random_state=0, n_jobs=1)
+        filled = imputer.fit_transform(truth.with_values(np.where(hidden, np.nan, truth.values)))
+        stated = np.array(list(imputer.expected_error_.values())) / units
+        pairs.append([stated, column_errors(truth, filled.values, hidden)])
+    errors = np.swapaxes(pairs, 0, 1)
+    return errors[..., (truth.summary.count == len(truth)) & (pooled(errors[1]) > NEGLIGIBLE)]
+
+
+def pooled(errors: Floats) -> Floats:
+    """The root mean square over the masks."""
+    return np.sqrt(np.nanmean(errors**2, axis=0))
+
+
+def close(stated: Floats, true: Floats, target: float = 0.0) -> str:
+    """The share of the measured errors that are stated within the tolerance."""
+    share = np.mean((abs(stated - true) <= TOLERANCE * true)[~np.isnan(true)])
+    return f"{share:.0%}" + " (missed)" * int(share < target)
+
+
+def results(setup: Setup) -> Iterator[dict[str, Any]]:
+    tables = [problem(setup.data, name, "mcar")[0] for name in TABLES[: setup.size(len(TABLES), 1)]]
+    panels = [load_panel(panel) for panel in HELD_OUT[: setup.size(len(HELD_OUT), 1)]]
+    for kind, truths, patterns in (
+        ("Independent rows", tables, list(HOLES)[:2]),
+        ("Panels", panels, HOLES),
+    ):
+        for holes in patterns:
+            stated, true = np.concatenate([stated_and_true(each, holes) for each in truths], axis=2)
+            by_others = np.array([pooled(np.delete(true, k, axis=0)) for k in range(N_MASKS)])
+            yield {
+                "Tables": kind,
+                "Holes": HOLES[holes],
+                "Columns": true.shape[1],
+                "Stated / true, median": float(np.median(pooled(stated) / pooled(true))),
+                "Within 25%, masks pooled": close(pooled(stated), pooled(true), TARGET),
+                "Within 25%, one mask": close(stated, true),
+                "The same for the other masks' true error": close(by_others, true),
+            }
+
+
+def run(setup: Setup) -> list[Section]:
+    method = (
+        f"`expected_error_` against the error of the fills, on {len(TABLES)} public tables and the "
+        f"{len(HELD_OUT)} held-out panels above, each with {N_MASKS} masks over about 20% of its "
+        "cells. Columns count if they had no holes and are not filled almost exactly. The target "
+        "is 90% within 25%. The true error of one mask is itself noisy where a few spikes make "
+        "most of it: the last column shows how often it is foretold by the true error of the "
+        "other masks, which no imputer can know."
+    )
+    return [Section("Stated errors", method, list(results(setup)))]
