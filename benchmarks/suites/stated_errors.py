@@ -41,9 +41,11 @@ def stated_and_true(truth: Table, holes: str) -> Floats:
     pairs = []
     for seed in range(N_MASKS):
         hidden, imputer = hide(truth, holes, seed), AutoImputer(random_state=0, n_jobs=1)
-        filled = imputer.fit_transform(truth.with_values(np.where(hidden, np.nan, truth.values)))
+        holey = truth.with_values(np.where(hidden, np.nan, truth.values))
+        filled = imputer.fit_transform(holey)
+        guessed = hidden & np.isnan(imputer.settle(holey.values, holey.rows))
         stated = np.array(list(imputer.expected_error_.values())) / units
-        pairs.append([stated, column_errors(truth, filled.values, hidden)])
+        pairs.append([stated, column_errors(truth, filled.values, guessed)])
     errors = np.swapaxes(pairs, 0, 1)
     return errors[..., (truth.summary.count == len(truth)) & (pooled(errors[1]) > NEGLIGIBLE)]
 
@@ -82,7 +84,8 @@ def results(setup: Setup) -> Iterator[dict[str, Any]]:
 
 def run(setup: Setup) -> list[Section]:
     method = (
-        f"`expected_error_` against the error of the fills, on {len(TABLES)} public tables and the "
+        "`expected_error_` against the error of the fills that no rule decides, "
+        f"on {len(TABLES)} public tables and the "
         f"{len(HELD_OUT)} held-out panels above, each with {N_MASKS} masks over about 20% of its "
         "cells. Columns count if they had no holes and are not filled almost exactly. The target "
         "is 90% within 25%. The true error of one mask is itself noisy where a few spikes make "

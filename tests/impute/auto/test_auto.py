@@ -138,6 +138,14 @@ def test_an_error_is_unknown_from_few_cells_and_is_never_zero():
     assert errors["side"] == pytest.approx(0.5 / 61)
 
 
+def test_the_error_of_a_coded_column_is_that_of_its_rounded_fills():
+    rng = np.random.default_rng(0)
+    full = np.column_stack([rng.normal(size=800), rng.choice([0.0, 1.0], 800)])
+    full = np.column_stack([full, rng.choice([0.5, 20.0], 800)])
+    errors = AutoImputer(8, structure=None, random_state=0).fit(full).expected_error_
+    assert [errors["x1"], errors["x2"] / 19.5] == pytest.approx([0.5**0.5] * 2, rel=0.1)
+
+
 def test_every_level_of_a_category_informs_other_columns(tmp_path):
     rng = np.random.default_rng(0)
     codes, holes = rng.integers(80, size=800), np.arange(800) < 80

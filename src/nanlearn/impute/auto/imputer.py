@@ -115,12 +115,14 @@ class AutoImputer(Imputer):
         blend, trials = RowBlend.learn(table, limits, self.n_estimators, seed, self.n_jobs)
         self.design_, self.models_, self.bins_ = blend.design, blend.models, blend.bins
         self.forests_, self.weights_, self.effects_ = blend.forests, blend.weights, blend.effects
-        losses = Loss.of_columns(table, limits)
+        coded = self.precision_.select(self.varying_) if self.clip and self.precision_ else None
+        losses = Loss.of_columns(table, limits, self._whole[self.varying_], coded)
         lone, baseline = np.empty((2, len(trials)))
         for j, (trial, loss) in enumerate(zip(trials, losses, strict=True)):
             cells = table.values[trial.rows, j]
             lone[j] = trial.mean_loss(loss.each(to_cells(trial.guesses), cells))
-            baseline[j] = loss.each(self.typical_[self.varying_[j]], cells[: trial.n_alone]).mean()
+            typical = self.typical_[self.varying_[[j]]]
+            baseline[j] = loss.each(typical, cells[: trial.n_alone]).mean()
         self.visits_, expected = learn_borrowing(
             table, self.design_, trials, losses, lone, seed, self.n_jobs
         )
