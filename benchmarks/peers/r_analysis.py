@@ -37,3 +37,8 @@ def analyse_in_r(tables: Sequence[pd.DataFrame], model: str, term: str, draws: i
         script.write_text(_SCRIPT.format(folder=folder, model=model, term=term, draws=draws))
         run_program("Rscript", script)
         return pd.read_csv(Path(folder, "out.csv"))
+
+
+def mice_version() -> str:
+    """The installed release of mice."""
+    return run_program("Rscript", "-e", 'cat(format(packageVersion("mice")))')

@@ -9,7 +9,7 @@ from numpy.random import Generator
 from scipy.special import expit
 
 from benchmarks.harness import Section, Setup
-from benchmarks.peers.r_analysis import analyse_in_r
+from benchmarks.peers.r_analysis import analyse_in_r, mice_version
 from nanlearn import analyze
 
 ROWS = 400
@@ -181,8 +181,9 @@ def run(setup: Setup) -> list[Section]:
     chance = 196 * np.sqrt(0.95 * 0.05 / runs)
     method = (
         f"{runs} simulated studies of {ROWS} rows for each design. A third of one covariate is "
-        "missing at random, more often where the outcome is high. R's mice has its defaults and "
-        f"the same tables, and is followed by `with` and `pool`. Both take {DRAWS} draws, which is "
+        "missing at random, more often where the outcome is high. "
+        f"R's mice {mice_version()} has its defaults and the same tables, and is followed by "
+        f"`with` and `pool`. Both take {DRAWS} draws, which is "
         "mice's default; `analyze` would take more, for narrower intervals. In the last design "
         "`analyze` is told the clusters, and R fits `lm`, which ignores them. The targets are "
         "coverage of 92% to 98%, a bias under a tenth of the truth or a quarter of the standard "

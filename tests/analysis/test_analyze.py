@@ -174,3 +174,20 @@ def test_a_worked_out_outcome_is_shifted_on_its_own_scale():
     result = analyze(table, "log(years) ~ 1", delta={"log(years)": 1}, draws=2, random_state=0)
     moved = result.terms[0].estimate - result.scenarios[0].terms[0].estimate
     assert moved == pytest.approx(table.years.isna().mean())
+
+
+@pytest.mark.parametrize("two_valued", [False, True])
+def test_a_missing_baseline_keeps_its_interaction_with_time(two_valued):
+    rng, patient, visit = np.random.default_rng(0), np.arange(2400) // 4, np.arange(2400) % 4
+    baseline, level = rng.normal(size=(2, 600))
+    baseline = np.sign(baseline) if two_valued else baseline
+    y = level[patient] + 0.4 * visit * baseline[patient] + rng.normal(0, 0.7, 2400)
+    table = pd.DataFrame({"patient_id": patient, "visit": visit, "b": baseline[patient], "y": y})
+    holey = table.assign(b=table.b.mask((rng.random(600) < 0.4)[patient]))
+    result = analyze(holey, "y ~ visit * b", draws=3, random_state=0)
+    whole = analyze(table, "y ~ visit * b").terms[-1].estimate
+    assert result.terms[-1].estimate == pytest.approx(whole, rel=0.08) and not result.notes
+
+    once = holey.assign(y=level[patient], dose=rng.normal(size=2400))
+    notes = analyze(once, "I(y > 0) ~ dose * b", draws=2, random_state=0).notes
+    assert "main effects alone" in notes[0]

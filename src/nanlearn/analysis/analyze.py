@@ -179,8 +179,8 @@ def _unweighed(model: Model, run: Draws) -> list[str]:
     plain = {c.name for c in columns if not c.compatible and c.method != "formula"}
     names = [name for name in model.matrix.bent if name in plain]
     note = (
-        f"Other cells depend on {listing(names)}, which was drawn from main effects alone. Its "
-        "interactions and curves may be too near to no effect."
+        f"Rules tie {listing(names)} to other cells, so the draws used main effects alone. "
+        "Interactions and curves with it may be too near to no effect."
     )
     return [note] if names else []
 

@@ -42,11 +42,11 @@ class WorkingModel:
         # The spells of one follow-up multiply to its likelihood, and need no shared intercept.
         spells = follow_up is not None and np.isfinite(follow_up.start).any()
         subjects = None if groups is None or spells else np.unique(groups, return_inverse=True)[1]
-        self._gibbs = Gibbs(family, self.likelihood, subjects)
+        self.gibbs = Gibbs(family, self.likelihood, subjects)
 
     def drawn(self, table: Table, rng: Generator, previous: DrawnModel | None) -> "_Drawn":
         """Fit to a completed table, and draw the parameters from their posterior."""
-        model, values, gibbs = self.model, table.values, self._gibbs
+        model, values, gibbs = self.model, table.values, self.gibbs
         terms, y, offset = model.design(values), model.y(values), model.offset(values)
         if isinstance(previous, _Drawn):
             centre, scale, posterior = previous.centre, previous.scale, previous.posterior
@@ -123,6 +123,19 @@ class _Drawn:
         if self.bend is not None:
             density += self.bend.log_weight(*residuals)
         return np.where(np.isnan(density), -np.inf, density)
+
+    def subject_log_likelihood(self, cells: Floats, rows: Ints, subjects: Ints) -> Floats:
+        """Only a linear model's intercept has a closed form. Another's stays as it was drawn."""
+        total = np.bincount(subjects, self.log_likelihood(cells, rows)).astype(np.float64)
+        gibbs, posterior = self.working.gibbs, self.posterior
+        if gibbs.family != "linear" or gibbs.groups is None:
+            return total
+        residuals = self.working.model.y(cells) - self._sums(cells, rows)[0]
+        sizes = np.bincount(subjects)
+        intercepts = np.bincount(subjects, posterior.intercepts[gibbs.groups[rows]]) / sizes
+        slope = np.bincount(subjects, residuals) / posterior.dispersion
+        slope -= intercepts / posterior.between
+        return total + slope**2 / (sizes / posterior.dispersion + 1 / posterior.between) / 2
 
     def draw_outcomes(self, cells: Floats, rows: Ints, rng: Generator) -> Floats:
         working, eta = self.working, self._sums(cells, rows)[0]

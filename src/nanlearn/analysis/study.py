@@ -15,7 +15,7 @@ from nanlearn.errors import InputError
 from nanlearn.phrases import count
 from nanlearn.structure.discovery import discover_rules
 from nanlearn.structure.intake import Intake, StructureSetting, take_in
-from nanlearn.structure.rules.kinds import Applies, ColumnRule
+from nanlearn.structure.rules.kinds import Applies, ColumnRule, Constant
 from nanlearn.structure.structure import Structure
 from nanlearn.table.arrays import Floats, Mask
 from nanlearn.table.encode import Encoded, Encoder
@@ -96,14 +96,23 @@ def prepare(
         explained = [*dict.fromkeys(n for n in explained + times if n not in formula.predictors)]
     kept, auxiliaries = _columns(formula, outcome, table, found, explained, shifted)
     rules = [r for r in found.rules if not isinstance(r, ColumnRule) or kept.issuperset(r.names)]
-    found = replace(found, rules=tuple(rules))
-    replace(intake, structure=found).announce()
+    replace(intake, structure=replace(found, rules=tuple(rules))).announce()
+    found = replace(found, rules=(*rules, *_inherited(formula, found)))
     columns = np.flatnonzero([name in kept for name in table.schema.names])
     cells = table.select(columns), known[np.ix_(rows, columns)]
     read = kept.union(formula.columns)
     used = np.flatnonzero([name in read for name in settled.schema.names])
     suspects = suspect_codes(intake.table.select(used))
     return Study(formula, outcome, *cells, found, explained, auxiliaries, notes, suspects)
+
+
+def _inherited(formula: ModelFormula, structure: Structure) -> list[Constant]:
+    """An outcome that is worked out from a subject's constants is one too."""
+    outcome = formula.outcome[-1]
+    constants = {rule.column for rule in structure.rules if isinstance(rule, Constant)}
+    if outcome.column is not None or not constants.issuperset(formula.read_by(outcome)):
+        return []
+    return [Constant(outcome.text, f"{outcome.text!r} is constant within a subject.", False)]
 
 
 def _take_in(

@@ -25,6 +25,9 @@ class DrawnModel(Protocol):
     def log_likelihood(self, cells: Floats, rows: Ints) -> Floats:
         """Of each row's outcome, up to a term that does not depend on the covariates."""
 
+    def subject_log_likelihood(self, cells: Floats, rows: Ints, subjects: Ints) -> Floats:
+        """The same for whole `subjects`, numbered from 0, with any intercept integrated out."""
+
     def draw_outcomes(self, cells: Floats, rows: Ints, rng: Generator) -> Floats:
         """A row of `outcomes` for each row. Only those that were missing are used."""
 

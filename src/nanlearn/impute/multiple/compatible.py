@@ -25,14 +25,24 @@ _BLOCK_CELLS = 1 << 22
 
 def _proposer(draft: Draft, step: Step) -> ColumnModel:
     """Observed rows alone would not do: the outcome may be what decided which are observed."""
-    return MODELS[step.method].learn(draft, step, draft.free(step, np.arange(len(draft.values))))
+    rows = draft.free(step, np.arange(len(draft.values)))
+    return MODELS[step.method].learn(draft, step, _units(draft, step, rows)[0])
+
+
+def _units(draft: Draft, step: Step, rows: Ints) -> tuple[Ints, Ints]:
+    """The rows that are drawn, one a subject for a constant, and which of them each row copies."""
+    if step.unit != "subject":
+        return rows, np.arange(len(rows))
+    _, firsts, copies = np.unique(draft.task.subjects[rows], return_index=True, return_inverse=True)
+    return rows[firsts], copies
 
 
 class CompatibleSweep:
     """Replaces the steps of the covariates, and of what they are computed from.
 
-    A gate, a one-hot set and a subject's constant keep their ordinary steps, since a change to one
-    of those is a change to other cells or rows.
+    A gate and a one-hot set keep their ordinary steps, since a change to one of those is a change
+    to other cells. A subject's constant is weighed by all the subject's rows, unless the outcome is
+    a constant too, and would so be counted many times.
     """
 
     def __init__(self, planner: Planner, plan: Plan, analysis: Analysis) -> None:
@@ -47,7 +57,10 @@ class CompatibleSweep:
         tied.update(*(ties.downstream.get(column, []) for column in self.outcomes))
         self._planner, self._tied = planner, frozenset(tied)
         alone = {step.column: step for step in plan.steps if self._stands_alone(step)}
-        self.proposals = {column: self._proposal(alone[column]) for column in read & alone.keys()}
+        constants = {step.column for step in plan.steps if step.unit == "subject"}
+        weighed = read & alone.keys() - (constants if constants & self.outcomes.keys() else set())
+        self.proposals = {column: self._proposal(alone[column]) for column in weighed}
+        alone = {column: step for column, step in alone.items() if column not in constants}
         self.predicted = alone.keys() & self.outcomes
         patterns = {(step.block, pattern) for step in plan.steps for pattern in step.patterns}
         self.joint = [
@@ -61,8 +74,7 @@ class CompatibleSweep:
         return bool(covariates & ties.derived.keys() & set(ties.downstream[column]))
 
     def _stands_alone(self, step: Step) -> bool:
-        alone = len(step.columns) == 1 and step.unit != "subject"
-        return alone and not self._planner.opens_follow_ups(step.column)
+        return len(step.columns) == 1 and not self._planner.opens_follow_ups(step.column)
 
     def _proposal(self, step: Step, later: tuple[int, ...] = ()) -> Step:
         """The step, without the outcome or the `later` columns of its block as predictors."""
@@ -91,7 +103,9 @@ class CompatibleSweep:
         model, done = self.analysis.drawn(completed, draft.rng, previous), set()
         for rows, steps in self.joint:
             self._move_jointly(draft, steps, model, rows)
-        for step, rows in zip(draft.plan.steps, served, strict=True):
+        # Constants come last: they leave the subjects' intercepts out of date until the next sweep.
+        turns = zip(draft.plan.steps, served, strict=True)
+        for step, rows in sorted(turns, key=lambda turn: turn[0].unit == "subject"):
             column = step.column
             if not len(rows) or column in done:
                 continue
@@ -116,18 +130,24 @@ class CompatibleSweep:
     def _choose(self, draft: Draft, step: Step, model: DrawnModel, shifts: Sequence[Shift]) -> None:
         if not len(rows := self._holes(draft, step)):
             return
-        proposer = _proposer(draft, step)
+        proposer, (drawn, copies) = _proposer(draft, step), _units(draft, step, rows)
+
+        def weigh(offers: Floats) -> Floats:
+            if step.unit != "subject":
+                return self._merits(draft, step, model, rows, offers)
+            tried = (self._with(draft, step, rows, offer[copies]) for offer in offers.T)
+            merits = [model.subject_log_likelihood(cells, rows, copies) for cells in tried]
+            return np.nan_to_num(np.column_stack(merits), nan=-np.inf)
+
         if isinstance(proposer, LogisticModel):
-            offers = np.tile(proposer.options, (len(rows), 1))
-            merits = self._merits(draft, step, model, rows, offers)
-            cells = proposer.draw(rows, merits + tilt(proposer, rows, shifts))
+            merits = weigh(np.tile(proposer.options, (len(drawn), 1)))
+            cells = proposer.draw(drawn, merits + tilt(proposer, drawn, shifts))
         else:
-            offers = proposer.offer(rows, _CANDIDATES)
-            offers[:, 0] = draft.values[rows, step.column]
-            merits = self._merits(draft, step, model, rows, offers)
-            chosen = (merits + draft.rng.gumbel(size=merits.shape)).argmax(axis=1)
-            cells = offers[np.arange(len(rows)), chosen]
-        draft.write(step.column, rows, cells)
+            offers = proposer.offer(drawn, _CANDIDATES)
+            offers[:, 0] = draft.values[drawn, step.column]
+            chosen = (weigh(offers) + draft.rng.gumbel(size=offers.shape)).argmax(axis=1)
+            cells = offers[np.arange(len(drawn)), chosen]
+        draft.write(step.column, rows, cells[copies])
 
     def _move_jointly(self, draft: Draft, steps: list[Step], model: DrawnModel, rows: Ints) -> None:
         """Metropolis: propose a block's holes at once, and accept by the likelihood ratio."""
@@ -151,12 +171,16 @@ class CompatibleSweep:
         self, draft: Draft, step: Step, model: DrawnModel, rows: Ints, offers: Floats
     ) -> Floats:
         """The log-likelihood of each row's outcome, with each of its offers."""
-        task, merits, count = self.task, np.empty(offers.shape), offers.shape[1]
-        followers = task.ties.downstream.get(step.column, [])
+        merits, count = np.empty(offers.shape), offers.shape[1]
         for part in blocks(len(rows), max(1, _BLOCK_CELLS // (count * draft.values.shape[1]))):
             repeated = rows[part].repeat(count)
-            cells = draft.values[repeated]
-            cells[:, step.column] = offers[part].ravel()
-            task.ties.follow(followers, cells, task.missing[repeated])
-            merits[part] = model.log_likelihood(task.widened(cells), repeated).reshape(-1, count)
+            cells = self._with(draft, step, repeated, offers[part].ravel())
+            merits[part] = model.log_likelihood(cells, repeated).reshape(-1, count)
         return np.nan_to_num(merits, nan=-np.inf)
+
+    def _with(self, draft: Draft, step: Step, rows: Ints, offers: Floats) -> Floats:
+        """These rows as the analysis reads them, were the step's column to hold the offers."""
+        task, cells = self.task, draft.values[rows]
+        cells[:, step.column] = offers
+        task.ties.follow(task.ties.downstream.get(step.column, []), cells, task.missing[rows])
+        return task.widened(cells)
