@@ -54,6 +54,13 @@ def test_the_options_declare_and_drop_rules(run):
     assert [text.endswith("as declared.") for text in declared.values()] == [True, True]
 
 
+@pytest.mark.parametrize(("steps", "told"), [("mean:structure=auto,nb", True), ("mean,nb", False)])
+def test_compare_tells_the_rules_that_its_steps_keep(run, steps, told):
+    labelled().to_csv("table.csv", index=False)
+    result = run(f"compare table.csv --target y --pipeline {steps} --folds 2 --repeats 1 --jobs 1")
+    assert ("'cigarettes' does not apply" in result.stderr) == told
+
+
 @pytest.mark.parametrize("command", ["train -o m", "impute -o out.csv", "inspect"])
 def test_no_rule_may_name_the_label(run, command):
     labelled().to_csv("table.csv", index=False)

@@ -24,6 +24,11 @@ from nanlearn.table.table import Table
 from nanlearn.table.target import Target
 
 
+def obeys_rules(step: object) -> bool:
+    """Whether a step finds the rules among its columns, and keeps them."""
+    return isinstance(step, TableEstimator) and step._obeys_structure and step.structure is not None
+
+
 def fit_step(
     step: Any, table: Table, target: Target, complete_rows: bool = False
 ) -> tuple[Table, Target]:
@@ -115,8 +120,7 @@ class Pipeline(Classifier):
 
     @property
     def _obeys_structure(self) -> bool:
-        ours = [step for _, step in self.steps if isinstance(step, TableEstimator)]
-        return any(step._obeys_structure and step.structure is not None for step in ours)
+        return any(obeys_rules(step) for _, step in self.steps)
 
     @property
     def reads_subjects(self) -> bool:

@@ -5,7 +5,7 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.impute import SimpleImputer
 from sklearn.preprocessing import StandardScaler
 
-from nanlearn import InputError, compare_imputers
+from nanlearn import InputError, Structure, compare_imputers
 from tests.samples import correlated, patients
 
 X, Y = patients()
@@ -68,6 +68,9 @@ def test_a_checkpoint_serves_the_same_table_only(tmp_path):
     assert again.notes == ["Resumed: 5 of 5 fits were done."]
     assert again.column_errors == first.column_errors
     assert not other.notes
+    assert not compare_imputers(
+        X, "mean", checkpoint=path, structure=Structure(no_rule="all")
+    ).notes
 
 
 @pytest.mark.parametrize(

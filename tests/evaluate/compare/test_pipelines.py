@@ -16,7 +16,7 @@ from sklearn.model_selection import cross_validate
 from sklearn.naive_bayes import GaussianNB
 from sklearn.svm import SVC
 
-from nanlearn import DataWarning, InputError, MeanModeImputer, compare, make_pipeline
+from nanlearn import DataWarning, InputError, MeanModeImputer, Structure, compare, make_pipeline
 from tests.samples import correlated, patients
 
 X, Y = patients()
@@ -205,6 +205,7 @@ def test_an_interrupted_run_resumes_even_after_a_torn_line(tmp_path, seen):
     [
         {"X": np.where(FULL[0, 0] == FULL, 9.0, FULL)},
         {"y": CODES[::-1]},
+        {"structure": Structure(no_rule="all")},
         {"pipelines": ["mean,tree:max_depth=2"]},
         {"pipelines": ["knn,tree"]},
         {"groups": np.arange(60) // 2},

@@ -14,6 +14,7 @@ import sklearn
 from nanlearn import __version__
 from nanlearn.errors import InputError
 from nanlearn.evaluate.compare.results import Record
+from nanlearn.structure.structure import Structure
 from nanlearn.table.table import Table
 
 _HEADER = b'"nanlearn comparison checkpoint 1"'
@@ -21,17 +22,20 @@ _HEADER = b'"nanlearn comparison checkpoint 1"'
 
 def fingerprint(*things: Any) -> str:
     """A hash of data or settings and of the software. What cannot be hashed matches nothing."""
-    # A schema caches what it works out, so only its fields are stable.
-    plain = [
-        (thing.values, thing.schema.names, thing.schema.kinds, thing.schema.levels)
-        if isinstance(thing, Table)
-        else thing
-        for thing in things
-    ]
+    plain = [_essence(thing) if isinstance(thing, Table) else thing for thing in things]
     try:
         return joblib.hash([__version__, sklearn.__version__, *map(joblib.hash, plain)])
     except (pickle.PicklingError, AttributeError, TypeError):
         return secrets.token_hex(16)
+
+
+def _essence(table: Table) -> tuple[object, ...]:
+    """All of a table that can change a fit. Steps discover their own rules from these."""
+    # A schema caches what it works out, so only its fields are stable.
+    schema, said = table.schema, table.structure
+    declared = isinstance(said, Structure) and (said.applies, said.derived, said.no_rule)
+    rows = table.rows.groups, table.rows.times
+    return table.values, schema.names, schema.kinds, schema.levels, rows, declared
 
 
 class Checkpoint:

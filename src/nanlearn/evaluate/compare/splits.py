@@ -56,7 +56,11 @@ class Study:
         self, name: str, X: Any, y: Any, groups: Any, structure: StructureSetting, plan: Plan
     ) -> None:
         self.name, self.plan = name, plan
-        intake = take_in(X, y, structure=structure, categorical=plan.categorical, groups=groups)
+        # Rules are found here only to be told: each fold's steps find their own.
+        obeyed = any(candidate.obeys_rules for candidate in plan.candidates.values())
+        intake = take_in(
+            X, y, structure=structure, categorical=plan.categorical, groups=groups, rules=obeyed
+        )
         self.encoded, self.structure = intake.announce().encoded, intake.structure or Structure()
         whole = self.encoded.table
         self.table, self.target = labelled_rows(whole, y)

@@ -19,7 +19,7 @@ from nanlearn.evaluate.compare.checkpoint import fingerprint
 from nanlearn.evaluate.compare.results import Record
 from nanlearn.evaluate.compare.runner import failure
 from nanlearn.evaluate.metrics import score_predictions
-from nanlearn.pipeline.pipeline import Pipeline, apply_step, fit_step
+from nanlearn.pipeline.pipeline import Pipeline, apply_step, fit_step, obeys_rules
 from nanlearn.table.table import Table
 from nanlearn.table.target import Target
 
@@ -63,6 +63,11 @@ class Candidate:
         last = self.steps[-1]
         inner = last.estimator if isinstance(last, ForeignClassifier) else last
         return hasattr(inner, "predict_proba")
+
+    @property
+    def obeys_rules(self) -> bool:
+        """Whether a step finds the rules among columns, and keeps them."""
+        return any(map(obeys_rules, self.steps))
 
     @property
     def foreign(self) -> bool:
