@@ -67,6 +67,24 @@ def test_draws_leave_cells_that_do_not_apply_empty(run, holey):
         assert not breaches(draw)
 
 
+def test_a_column_whose_gate_is_the_label_keeps_its_holes(run):
+    rng = np.random.default_rng(0)
+    arm = rng.choice(["control", "treated"], 200)
+    X = pd.DataFrame({"age": rng.normal(50, 9, 200), "therapy_hours": rng.gamma(4, 1, 200)})
+    X = X.round(1).mask(rng.random(X.shape) < 0.1).assign(arm=arm)
+    X.loc[arm == "control", "therapy_hours"] = np.nan
+    X.to_csv("in.csv", index=False)
+    line = "impute in.csv --target arm --method em:structure=auto"
+    assert "Left 'therapy_hours' unfilled" in run(f"{line} -o out.csv --save model").stderr
+    filled = pd.read_csv("out.csv")
+    assert filled["therapy_hours"].equals(X["therapy_hours"])
+    assert filled["age"].notna().all()
+    run("impute in.csv --model model -o again.csv")
+    assert Path("again.csv").read_text() == Path("out.csv").read_text()
+    run(f"{line} --no-rule therapy_hours -o all.csv")
+    assert pd.read_csv("all.csv").notna().all(axis=None)
+
+
 def test_an_error_that_was_not_measured_is_unknown(run):
     Path("in.csv").write_text("a,b,rare\n1.5,2.1,\n2.5,3.9,\n3.5,6.2,4.5\n4.5,,\n5.5,9.9,\n")
     report = json.loads(run("impute in.csv --no-target -o out.csv --json").stdout)

@@ -24,6 +24,8 @@ class Provenance:
         The column whose rows were kept in one fold.
     threshold : float or None
         The probability from which a row is called positive. Without one, the likeliest class wins.
+    unfilled : tuple of str
+        The columns that apply to some classes only, whose holes `nanlearn impute` leaves.
     """
 
     reading: dict[str, Any] | None = None
@@ -31,6 +33,7 @@ class Provenance:
     positive: int | None = None
     group: str | None = None
     threshold: float | None = None
+    unfilled: tuple[str, ...] = ()
 
     def check(self, n_classes: int) -> None:
         """Raise `ModelFileError` unless loaded fields suit a model of so many classes."""
@@ -39,6 +42,7 @@ class Provenance:
         require(isinstance(self.positive, int | None), "positive class")
         require(self.positive is None or 0 <= self.positive < n_classes, "positive class")
         require(isinstance(self.group, str | None), "group")
+        require(isinstance(self.unfilled, tuple), "unfilled columns")
         if self.threshold is not None:
             require(isinstance(self.threshold, float) and 0 <= self.threshold <= 1, "threshold")
             require(self.positive is not None, "threshold")

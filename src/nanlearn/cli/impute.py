@@ -34,7 +34,15 @@ class _Filler:
 
         names = list(imputer.schema_.names)
         asked = split_names(columns, names)
-        wanted = find_columns(asked, names, "--columns") if asked else range(len(names))
+        unfilled = () if asked else imputer.provenance_.unfilled
+        asked = asked or [name for name in names if name not in unfilled]
+        wanted = find_columns(asked, names, "--columns")
+        if unfilled:
+            note(
+                f"Left {listing(unfilled)} unfilled: there is a value only in some classes of the "
+                f"label {imputer.provenance_.target!r}, which the holes therefore give away. "
+                "--no-target fills the cells that apply, and --no-rule COLS fills them all."
+            )
         # A column that was empty in training stays empty in a file for people.
         self.wanted = sorted(set(wanted).difference(imputer.empty_.tolist()))
         self.imputer, self.tally = imputer, FillTally(imputer)
@@ -173,10 +181,12 @@ def impute(
             encoded, results = _fit(
                 imputer, source, features, labels if used_label else None, declared, draws
             )
-            filler = _Filler(imputer, columns)
+            unfilled = _gated_by_label(source, target, imputer, encoded)
             measured = encoded.table if html and not draws else None
             errors = expected_errors(imputer, measured, labels if used_label else None, seed)
-        imputer.provenance_ = Provenance(reading=tables.reading_for(imputer, source), target=target)
+        as_read = tables.reading_for(imputer, source)
+        imputer.provenance_ = Provenance(reading=as_read, target=target, unfilled=unfilled)
+        filler = _Filler(imputer, columns)
         if save is not None:
             model_file.save(imputer, save)
         if draws:
@@ -199,6 +209,18 @@ def impute(
             note(f"Left empty the cells that do not apply, in {listing(left)}.")
         show(result, as_json, html, str(output) == "-")
     note(f"Wrote {output}.")
+
+
+def _gated_by_label(source: Any, target: str | None, imputer: Any, encoded: Any) -> tuple[str, ...]:
+    from nanlearn.structure.intake import take_in
+    from nanlearn.structure.rules.search import gated_by_label
+
+    if target is None or imputer.structure is None:
+        return ()
+    frame = source.frame.loc[:, source.frame.columns.isin([target, *imputer.schema_.names])]
+    label, groups = frame.columns.get_loc(target), encoded.table.rows.groups
+    labelled = take_in(frame, structure=None, groups=groups, label=label, finite=False).table
+    return tuple(gated_by_label(labelled, target, imputer.structure_))
 
 
 def _fit(

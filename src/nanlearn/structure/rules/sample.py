@@ -1,5 +1,6 @@
 """The rows and columns in which rules are looked for. What is found is checked on every row."""
 
+from collections.abc import Sequence
 from functools import cached_property
 
 import numpy as np
@@ -37,6 +38,10 @@ class Sample:
             np.unique(cells[seen], return_counts=True)
             for cells, seen in zip(self.values.T, self.observed.T, strict=True)
         ]
+
+    def free_of(self, no_rule: Sequence[str]) -> Mask:
+        """The columns for which rules may be found."""
+        return np.array([name not in no_rule for name in self.schema.names], dtype=bool)
 
     def whole(self, column: int) -> Floats:
         """A column's cells in every row of the table."""

@@ -9,7 +9,7 @@ from nanlearn.structure.rules.constants import find_constants
 from nanlearn.structure.rules.derived.search import FormulaSearch
 from nanlearn.structure.rules.fixed import find_fixed
 from nanlearn.structure.rules.gates import GateSearch
-from nanlearn.structure.rules.kinds import ColumnRule
+from nanlearn.structure.rules.kinds import Applies, ColumnRule
 from nanlearn.structure.rules.one_hot import find_one_hot
 from nanlearn.structure.rules.sample import Sample
 from nanlearn.structure.structure import Structure
@@ -20,16 +20,11 @@ _FEWEST_ROWS = 10
 
 def find_rules(table: Table, structure: Structure) -> list[Rule]:
     """The rules that the table shows, besides those that the structure holds."""
-    dropped = set(structure.no_rule)
-    if (
-        len(table) < _FEWEST_ROWS
-        or not len(table.schema)
-        or ("all" in dropped and "all" not in table.schema.names)
-    ):
+    if not _is_searched(table, structure):
         return []
     sample = Sample(table)
     answers, names = Answers(sample), sample.schema.names
-    free = np.array([name not in dropped for name in names], dtype=bool)
+    free = sample.free_of(structure.no_rule)
     known = [rule for rule in structure.rules if isinstance(rule, ColumnRule)]
     with one_blas_thread():
         gates = GateSearch(sample, answers, structure, known).run(free)
@@ -42,3 +37,23 @@ def find_rules(table: Table, structure: Structure) -> list[Rule]:
         fixed = find_fixed(sample, answers, alone, [*known, *gates, *formulas])
     constants = find_constants(sample, free & ~np.isin(names, [structure.group or ""]))
     return [*gates, *formulas, *one_hot, *fixed, *constants]
+
+
+def gated_by_label(labelled: Table, label: str, structure: Structure) -> list[str]:
+    """The columns that apply to some classes only, and that no rule of `structure` covers.
+
+    No fill can keep such a rule. To fill every hole invents values, and to fill only those that
+    apply would leave holes that spell out the label.
+    """
+    if not _is_searched(labelled, structure):
+        return []
+    sample = Sample(labelled)
+    known: list[ColumnRule] = [rule for rule in structure.rules if isinstance(rule, Applies)]
+    search = GateSearch(sample, Answers(sample), structure, known)
+    found = search.run(sample.free_of(structure.no_rule))
+    return [rule.column for rule in found if isinstance(rule, Applies) and rule.gate == label]
+
+
+def _is_searched(table: Table, structure: Structure) -> bool:
+    dropped = "all" in structure.no_rule and "all" not in table.schema.names
+    return len(table) >= _FEWEST_ROWS and len(table.schema) > 0 and not dropped
