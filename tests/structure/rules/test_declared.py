@@ -67,6 +67,15 @@ def test_a_few_rows_that_break_a_declaration_are_counted():
         rules_of(frame, Structure(applies="cigarettes: smoker=yes"))
 
 
+def test_a_formula_that_was_carelessly_rounded_may_be_declared():
+    frame = survey(12)[["weight", "height"]]
+    frame["ratio"] = np.floor(frame["weight"] / frame["height"] * 20) / 20 + 0.001
+    frame["height"] += 1e-5
+    assert rules_of(frame, Structure(derived="ratio = weight / height"))[
+        "derived", "ratio"
+    ].declared
+
+
 def test_rules_survive_a_model_file(tmp_path):
     declared = Structure(derived="bmi = weight / height**2")
     with pytest.warns(DataWarning):

@@ -49,6 +49,15 @@ def test_a_formula_is_recovered_through_rounding_holes_and_a_slip(name, formula,
     assert rules["derived", name].rounding == 10.0**-decimals
 
 
+@pytest.mark.parametrize("others", [0, 45])
+def test_a_formula_is_found_though_a_few_results_were_worked_out_wrongly(others):
+    tests = pd.DataFrame(np.random.default_rng(1).pareto(1.5, (ROWS, others))).add_prefix("test")
+    frame = clinic().join(tests).round(1)
+    frame.insert(2, "bmi", frame.eval("10000 * weight / height**2").round(1))
+    frame.loc[:8, "bmi"] += np.linspace(0.5, 1.3, 9)
+    assert "291 of 300 rows" in rules_of(frame)["derived", "bmi"].text
+
+
 def test_free_powers_are_recovered():
     frame = clinic().round(1)
     frame["bsa"] = 0.007184 * frame["height"] ** 0.725 * frame["weight"] ** 0.425

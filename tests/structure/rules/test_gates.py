@@ -29,6 +29,11 @@ def gated(gate, answers, column, cells="bell", far=False):
         ("x0", [0, 1], "x1", "applies"),
         ("marital", ["single", "married", "cohabiting"], "partner_age", "applies"),
         ("arm", ["placebo", "low", "high"], "dose", "applies"),
+        ("geschlecht", ["m", "w"], "schwanger", "applies"),
+        ("sex", ["M", "F"], "q7", "applies"),
+        ("吸烟", ["否", "是"], "支数", "applies"),
+        ("zentrum", [2, 1], "eiweiss", "unmeasured"),
+        ("klinik", ["Köln", "Bonn"], "eiweiss", "unmeasured"),
         ("sex", ["male", "female"], "ferritin", "unmeasured"),
         ("centre", [0, 1, 2], "score", "unmeasured"),
         ("place", ["Site 1", "Site 2"], "score", "unmeasured"),
@@ -47,6 +52,27 @@ def test_what_did_not_apply_is_told_from_what_was_not_measured(gate, answers, co
     rule = rules[kind, column]
     assert rule.gate == gate
     assert set(rule.answers) == set(answers[1:] if kind == "applies" else answers[:1])
+
+
+@pytest.mark.parametrize("answers", [[0, 1], [1, 2], [2, 1], [False, True], ["нет", "да"]])
+@pytest.mark.parametrize("column", ["cigarettes", "pregnancies", "q2"])
+def test_a_gates_coding_does_not_change_the_reading(answers, column):
+    frame = gated("q1", answers, column, "count" if column != "pregnancies" else "bell", far=True)
+    assert list(rules_of(frame)) == [("applies", column)]
+
+
+@pytest.mark.parametrize(
+    ("gate", "answers", "column", "claim"),
+    [
+        ("smoker", [0, 1], "years_smoked", "does not apply"),
+        ("q1", [0, 1], "q2", "seems not to apply"),
+        ("centre", [0, 1], "q2", "was not measured"),
+        ("q1", list("ABCDEF"), "q2", "seems unmeasured"),
+    ],
+)
+def test_a_reason_that_no_word_gives_is_said_to_be_a_guess(gate, answers, column, claim):
+    [rule] = rules_of(gated(gate, answers, column)).values()
+    assert rule.text.startswith(f"{column!r} {claim} where")
 
 
 def test_a_distant_measurement_is_no_follow_up():
@@ -79,6 +105,13 @@ def test_a_chain_is_found_from_its_top_though_its_gates_have_holes():
         ("applies", "cigarettes", "smokes_now"),
     ]
     assert rules["applies", "cigarettes"].amount
+
+
+def test_a_seldom_answered_follow_up_is_found_beside_one_that_is_plain():
+    frame = gated("q1", ["no", "yes"], "q2")
+    frame["q3"] = frame["q2"].mask(np.arange(ROWS) % 3 > 0).to_numpy() // 2 % 4
+    assert ("applies", "q3") in rules_of(frame)
+    assert not rules_of(frame.drop(columns="q2"))
 
 
 def test_a_follow_up_may_also_be_unmeasured_in_one_centre():

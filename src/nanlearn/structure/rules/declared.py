@@ -21,6 +21,8 @@ from nanlearn.table.table import Table
 
 # Up to this share of rows may break a declaration, with a warning. More, and it is a mistake.
 _TOLERATED = 0.1
+# A gap under this share of a column's standard deviation is careless rounding, and no mistake.
+_SLIGHT = 0.02
 _APPLIES_FORM = (
     'Write it as "cigarettes: smoker=yes", "dose: arm=low,high" or "age_first: births>0".'
 )
@@ -129,7 +131,8 @@ def _derived(text: str, table: Table) -> Derived:
         f"with these columns differ by more than rounding (the median is {recorded:.4g} in the "
         f"table and {computed:.4g} by the formula)"
     )
-    _judge(claim, found.slips, len(found.cells), fault, "--derived")
+    gross = int((np.abs(found.gaps) > _SLIGHT * found.cells.std()).sum())
+    _judge(claim, min(found.slips, gross), len(found.cells), fault, "--derived")
     return rule
 
 

@@ -154,7 +154,12 @@ class GateSearch:
         tied = coded or meaning.are_tied(name, source, pattern.answers)
         applies = not setting and (coded or meaning.does_not_apply(pattern))
         plain = gate.observed >= _MOSTLY and (setting or explained >= _EXPLAINS)
-        if not (plain or (applies and tied)):
+        # A question that is known to route to one column is likely to route to the next.
+        routes = any(
+            isinstance(other, Applies) and (other.gate, other.answers) == (source, pattern.open)
+            for other in self.found
+        )
+        if not (plain or (applies and (tied or (routes and pattern.follows)))):
             return None
         if not applies:
             unmeasured = Unmeasured(name, "", False, source, pattern.closed)
@@ -163,7 +168,7 @@ class GateSearch:
             return None
         amount = pattern.cells is not None and meaning.is_amount(name, pattern.cells)
         rule = self._with_age_limit(Applies(name, "", False, source, pattern.open, amount), column)
-        return self._borne_out(rule, pattern)
+        return self._borne_out(rule, pattern, tied or meaning.names_a_follow_up(name))
 
     def _with_age_limit(self, rule: Applies, column: int) -> Applies:
         """A question about pregnancy is put to women up to some age, and to no older one."""
@@ -185,10 +190,11 @@ class GateSearch:
             return bool(worded[gate.rows].mean() >= _MOSTLY)
         return self.names[column] in self.structure.coded_not_applicable
 
-    def _borne_out(
-        self, rule: GatedRule, pattern: meaning.Pattern, setting: bool = False
-    ) -> GatedRule | None:
-        """The rule with its sentence, if it holds in the whole table."""
+    def _borne_out(self, rule: GatedRule, pattern: meaning.Pattern, sure: bool) -> GatedRule | None:
+        """The rule with its sentence, if it holds in the whole table.
+
+        It is `sure` if words give the reason for the holes. Otherwise the sentence owns to a guess.
+        """
         values, schema = self.sample.table.values, self.sample.schema
         present = has_value(self.sample.table, self.names.index(rule.column))
         sides = rule.at_answers(values, schema), rule.at_others(values, schema)
@@ -201,19 +207,26 @@ class GateSearch:
         total, slips = int(closed.sum()), int(present[closed].sum())
         if slips > SLIPS * total:
             return None
-        if isinstance(rule, Applies):
-            claim, remedy = "does not apply", f"to fill those cells, use {no_rule(rule.column)}"
-        elif setting or len(pattern.open) > _MOST_LISTED:
-            claim, remedy = "was not measured", f"to drop this rule, use {no_rule(rule.column)}"
-        else:
-            option = applies_option(rule.column, rule.gate, pattern.open)
-            claim, remedy = "seems unmeasured", f"if it does not apply there, use {option}"
+        claim, remedy = _claim_and_remedy(rule, pattern, sure)
         text = (
             f"{rule.column!r} {claim} where {condition}: it lacks a value "
             f"in {in_all(total, slips)} there, and has one in {share(present[open_].mean())} of "
             f"the others ({remedy})."
         )
         return replace(rule, text=text)
+
+
+def _claim_and_remedy(rule: GatedRule, pattern: meaning.Pattern, sure: bool) -> tuple[str, str]:
+    drop = no_rule(rule.column)
+    if isinstance(rule, Applies) and sure:
+        return "does not apply", f"to fill those cells, use {drop}"
+    if isinstance(rule, Applies):
+        return "seems not to apply", f"if it was just not measured there, {drop} fills those cells"
+    if sure:
+        return "was not measured", f"to drop this rule, use {drop}"
+    listed = len(pattern.open) <= _MOST_LISTED
+    option = applies_option(rule.column, rule.gate, pattern.open) if listed else "--applies"
+    return "seems unmeasured", f"if it does not apply there, use {option}"
 
 
 def _plausible(splits: Splits) -> Mask:

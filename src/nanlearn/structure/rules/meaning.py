@@ -25,6 +25,7 @@ _PLACE = (
     "cent(?:re|er)|site|hospital|hosp|clinic|institution|inst|lab|laboratory|ward|school|country"
     "|region|state|city|county|district|location|study|trial|cohort|source|dataset|survey|batch"
     "|plate|run|platform|panel|assay|device|scanner|instrument|form|version|interviewer|rater"
+    "|zentrum|klinik|standort|studie|centr[ou]m?|h[oô]pital|ospedale|ziekenhuis|[eé]tude|estudi?o"
 )
 _OCCASION = "wave|visit|round|cycle|phase|period|session|occasion|time ?point|time|year|yr|month"
 _SETTING = re.compile(
@@ -39,12 +40,15 @@ _TAKING_PART = _any_word(
     r"|attend\w*|att|vis(?:it)?|complete[dr]?|followed|follow ?up|drop ?out|dropped|withdr\w+"
     r"|sub ?(?:study|sample|cohort|set)|validation|fast(?:ing|ed)|interviewed|imputed|lost|miss"
 )
-_SEX = _any_word("sex|gender|(?:fe)?male|wom[ae]n|riagendr|geschlecht|sexe|sexo")
+_SEX = _any_word(
+    "sex|gender|(?:fe)?male|wom[ae]n|riagendr|geschlecht|sexe|sexo|sesso|geslacht|пол|性别|性別"
+)
 _SEX_ANSWERS = {"m", "f", "male", "female", "man", "woman", "men", "women", "boy", "girl"}
 _OF_ONE_SEX = re.compile(
     r"preg|gravid|parity|parous|births|deliver|menarch|menop|menstr|period|hyster|ovar|uter|cervi"
     r"|contracep|\bhrt\b|\bpill|breast ?fe|lactati|mammogr|\bpap\b|gestat|miscarr|abort|prostat"
-    r"|\bpsa\b|testic|erect|sperm|semen|vasect|circumcis|babies"
+    r"|\bpsa\b|testic|erect|sperm|semen|vasect|circumcis|babies|schwanger|enceinte|grossesse"
+    r"|embaraz|grávid|zwanger"
 )
 _OF_FERTILE_YEARS = re.compile(
     r"(?:(?:is|now|current(?:ly)?) )?(?:preg(?:nant|nancy)?|breast ?feeding|contracep\w*)"
@@ -74,6 +78,7 @@ _FOLLOW_UP = _any_word(
 _NONE = re.compile(
     r"0|n|f|false|nein|nee|nil|absent|neg(?:ative)?|placebo|(?:no|not|non|none|never)\b.*"
     r"|non\w+|un(?:employed|married|treated|exposed|insured|vaccinated)"
+    r"|nie|ne[ijm]?|ei|n[aã]o|hay\wr|нет|否|无|無|いいえ"
 )
 _NOT_AN_AMOUNT = _any_word(
     "age|since|onset|date|year of|start\\w*|first|last|type|kind|code|grade|stage|score|cause"
@@ -150,7 +155,8 @@ def does_not_apply(pattern: Pattern) -> bool:
     if is_setting(pattern) or any(map(_TAKING_PART.search, [gate, *said])):
         return False
     if _is_sex(pattern.gate, pattern.answers):
-        return _OF_ONE_SEX.search(column) is not None
+        # Few studies skip a test in a whole sex, and a wrong fill here is a pregnant man.
+        return bool(_OF_ONE_SEX.search(column)) or not _MEASUREMENT.search(column)
     if all(map(says_unknown, pattern.closed)):
         return False
     none = all(map(says_none, pattern.closed))
@@ -162,15 +168,23 @@ def does_not_apply(pattern: Pattern) -> bool:
     if _SUBGROUP.search(gate):
         return _OF_A_TREATMENT.search(column) is not None
     asked = tied or _FOLLOW_UP.search(column) is not None
-    if none:
+    if len(said) == 2 and _OF_ONE_SEX.search(column):
+        return True
+    if none or set(pattern.answers) == {1, 2}:
         amount = pattern.cells is not None and is_amount(column, pattern.cells)
         return asked or pattern.follows or amount
-    # Letters name groups. Other answers may be a question's, such as 1 for yes and 2 for no.
+    # Letters name groups. Other answers may be a question's.
     if len(said) > _MOST_OPTIONS or all(len(word) == 1 and word.isalpha() for word in said):
         return False
     if len(said) == 2 or pattern.open == (1,):
         return asked or pattern.follows
     return asked and pattern.accounts
+
+
+def names_a_follow_up(column: str) -> bool:
+    """Whether a column's name, and not just its place or cells, says that not all rows have it."""
+    signs = _FOLLOW_UP, _OF_ONE_SEX, _OF_A_TREATMENT, _AMOUNT
+    return any(sign.search(name_words(column)) for sign in signs)
 
 
 def are_tied(column: str, gate: str, answers: Iterable[Answer] = ()) -> bool:

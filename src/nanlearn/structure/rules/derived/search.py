@@ -1,6 +1,7 @@
 """Finding sums, linear formulas, products of powers and logarithms."""
 
 import re
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -25,7 +26,7 @@ from nanlearn.table.arrays import Floats, Ints, Mask
 from nanlearn.table.identifiers import name_words
 from nanlearn.table.table import Table
 
-_SLIPS = 0.02  # A formula that is worked out by hand is wrong more often than a box is ticked.
+_SLIPS = 0.04  # A formula that is worked out by hand is wrong more often than a box is ticked.
 _SPARE_ROWS = 8  # Distinct rows beyond the number of coefficients.
 _AS_WELL = 1.25  # A simpler formula is preferred if its gaps are at most this many times as large.
 # Smooth series predict each other closely, so free coefficients must leave less unexplained.
@@ -35,6 +36,7 @@ _LARGEST_LOG_FACTOR = 50
 _GLANCED_ROWS = 12
 _COARSEST_GAP = 0.051  # That of a logarithm with one decimal.
 _SEARCHED_ROWS = 4_000
+_MOST_NAMED, _BESIDE = 8, 3  # Results that get a second look, and the columns on each side of one.
 _COMPUTED = re.compile(
     r"\b(?:tot(?:al)?\w*|sum|overall|all|score|index|bmi|bsa|map|pp|pulse pressure|mean|avg|average"
     r"|ratio|rate|per|pct|percent\w*|prop\w*|share|density|diff\w*|change|delta|gain|loss|gap|net"
@@ -71,11 +73,29 @@ class FormulaSearch:
         with np.errstate(all="ignore"):
             noise = steps**2 / 12 + (PRECISION * self.values) ** 2
             positive = np.where(self.values > 0, self.values, np.nan)
-            self._search(self.values, noise, self.usable.copy(), product=False)
-            measures = self.usable & (self.distinct > 2)
-            self._search(np.log(positive), noise / positive**2, measures, product=True)
+            logarithms, relative_noise = np.log(positive), noise / positive**2
+            for pool in self._pools():
+                self._search(self.values, noise, pool.copy(), product=False)
+                self._search(logarithms, relative_noise, pool & (self.distinct > 2), product=True)
             self._logarithms(positive)
         return [rule for rule in self.rules if not rule.declared]
+
+    def _pools(self) -> Iterator[Mask]:
+        """All the columns, and then those around each that is named as a result and has no formula.
+
+        Wrong cells stand out among a few columns, but pass for ordinary ones among many.
+        """
+        yield self.usable
+        columns = np.flatnonzero(self.usable)
+        named = [k for k, j in enumerate(columns.tolist()) if self._is_named_as_result(j)]
+        for k in named[:_MOST_NAMED] if len(columns) > 2 * _BESIDE + 1 else []:
+            in_formulas = {name for rule in self.rules for name in rule.names}
+            if self.names[columns[k]] not in in_formulas:
+                beside = columns[max(0, k - _BESIDE) : k + _BESIDE + 1]
+                yield np.isin(np.arange(len(self.names)), beside)
+
+    def _is_named_as_result(self, column: int) -> bool:
+        return _COMPUTED.search(name_words(self.names[column])) is not None
 
     def _search(self, values: Floats, noise: Floats, pool: Mask, product: bool) -> None:
         for related in relations(values, noise, pool):
@@ -111,7 +131,7 @@ class FormulaSearch:
                 whole = product and np.allclose(weights, np.round(weights), atol=0.05)
                 mean = len(weights) > 1 and np.allclose(weights, 1 / len(weights), rtol=0.05)
                 total = not product and (mean or (len(weights) > 2 and bool((weights > 0).all())))
-                named = _COMPUTED.search(name_words(self.names[column])) is not None
+                named = self._is_named_as_result(column)
                 merits[place] = (total, named, whole, self.measured[column].step != 1, column)
         return sorted(merits, key=merits.__getitem__, reverse=True)[:2]
 
