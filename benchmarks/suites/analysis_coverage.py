@@ -188,6 +188,6 @@ def run(setup: Setup) -> list[Section]:
         "`analyze` is told the clusters, and R fits `lm`, which ignores them. The targets are "
         "coverage of 92% to 98%, a bias under a tenth of the truth or a quarter of the standard "
         "error, and a 95% interval at most 10% wider than mice's where that meets both. Chance "
-        f"alone moves a coverage by up to {chance:.1f} points."
+        f"alone moves a coverage by about {chance:.1f} points either way."
     )
     return [Section("Coverage of `analyze`", method, [_row(design, runs) for design in DESIGNS])]
