@@ -2,8 +2,26 @@
 
 import numpy as np
 
+from nanlearn.engines.primitives import unsigned
 from nanlearn.runtime.compile import kernel
 from nanlearn.table.arrays import Floats, Ints
+
+
+@kernel
+def first_nearest(keys: Floats, wanted: Floats, count: int) -> Ints:
+    """For each wanted key, where the `count` nearest start in as many or more sorted `keys`.
+
+    All the binary searches take each step together, so that none waits for its last comparison.
+    """
+    starts, span = np.zeros(len(wanted), dtype=np.int64), len(keys) - count + 1
+    while span > 1:
+        half = span // 2
+        for i in range(len(wanted)):
+            dropped = starts[i] + half - 1
+            ends = keys[unsigned(dropped)] + keys[unsigned(dropped + count)]
+            starts[i] += half * (ends < 2 * wanted[i])
+        span -= half
+    return starts
 
 
 @kernel
@@ -15,20 +33,15 @@ def draw_nearest(keys: Floats, wanted: Floats, count: int, chances: Floats) -> I
     """
     size = len(keys)
     count = min(count, size)
-    places = np.zeros(len(wanted), dtype=np.int64)
+    firsts, lasts = np.zeros(size, dtype=np.int64), np.full(size, size - 1)
+    first, last = 0, size - 1
+    for up in range(1, size):  # The ends of each key's run of ties, without a branch to mispredict.
+        down = size - 1 - up
+        first = max(first, up * (keys[unsigned(up)] != keys[unsigned(up - 1)]))
+        last = down if keys[unsigned(down)] != keys[unsigned(down + 1)] else last
+        firsts[unsigned(up)], lasts[unsigned(down)] = first, last
+    places: Ints = first_nearest(keys, wanted, count)
     for i in range(len(wanted)):
-        start, span = 0, size - count + 1
-        while span > 1:
-            half = span // 2
-            dropped = start + half - 1
-            start += half * (keys[dropped] + keys[dropped + count] < 2 * wanted[i])
-            span -= half
-        first = last = start + int(chances[i, 0] * count)
-        step = 1
-        while step:  # Gallop to both ends of the run of ties.
-            left = first >= step and keys[first - step] == keys[first]
-            right = last + step < size and keys[last + step] == keys[last]
-            first, last = first - step * left, last + step * right
-            step = 2 * step if left or right else step // 2
-        places[i] = first + int(chances[i, 1] * (last - first + 1))
+        place = places[i] + int(chances[i, 0] * count)
+        places[i] = firsts[place] + int(chances[i, 1] * (lasts[place] - firsts[place] + 1))
     return places
