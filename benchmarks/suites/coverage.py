@@ -24,6 +24,10 @@ def _width(intervals: list[Interval]) -> float:
     return float(np.mean([interval.high - interval.low for interval in intervals]))
 
 
+def _spread(intervals: list[Interval]) -> float:
+    return float(np.std([interval.estimate for interval in intervals]))
+
+
 def _missed(met: bool) -> str:
     return "" if met else " (missed)"
 
@@ -38,14 +42,15 @@ def _row(study: Study, ours: list[Interval], theirs: list[Interval]) -> dict[str
         "Truth": f"{study.truth:.2f}",
         "Coverage": f"{covered:.1%}" + _missed(COVERAGE[0] <= covered <= COVERAGE[1]),
         "Bias": f"{bias:+.3f}" + _missed(small),
-        "mice's coverage": f"{mice_covered:.0%}",
+        "mice's coverage": f"{mice_covered:.1%}",
         "mice's bias": f"{mice_bias:+.3f}",
+        "Spread, ours / mice's": f"{_spread(ours[: len(theirs)]) / _spread(theirs):.2f}",
         "Width, ours / mice's": f"{wider:.2f}" + _missed(wider <= MOST_WIDER or not valid),
     }
 
 
 def run(setup: Setup) -> list[Section]:
-    runs, mice_runs = setup.size(600, 4), setup.size(100, 2)
+    runs, mice_runs = setup.size(600, 4), setup.size(300, 2)
     tables = [study.table(run) for study in STUDIES.values() for run in range(mice_runs)]
     completed, rows = mice_draws(tables), []
     for study in STUDIES.values():
@@ -57,7 +62,8 @@ def run(setup: Setup) -> list[Section]:
         "quantity, the truth is the exposure's slope in a linear regression. nanlearn is told "
         f"nothing of the table, and has its defaults but for taking {DRAWS} draws, as mice does. "
         f"R's mice has its defaults, and gets the first {mice_runs} of the same tables, on which "
-        "the widths are compared. The same analysis and pooling follow both. The targets are a "
+        "the widths are compared, and the spreads, which are the estimates' standard deviations. "
+        "The same analysis and pooling follow both. The targets are a "
         "coverage of 92% to 98%, a bias under a tenth of the truth or a quarter of the standard "
         "error, and a width at most 1.10 times mice's where mice is unbiased and covers 92%. "
         f"Chance alone moves a coverage by up to {43 / np.sqrt(runs):.1f} points either way, and "

@@ -3,7 +3,7 @@ import pandas as pd
 import polars as pl
 import pytest
 from scipy.special import softmax
-from sklearn.linear_model import LogisticRegression
+from sklearn.linear_model import LogisticRegression, Ridge
 
 import nanlearn
 from benchmarks.studies import STUDIES
@@ -11,6 +11,7 @@ from benchmarks.suites.coverage import measure
 from nanlearn import MultipleImputer
 from nanlearn.engines.linear.logistic import fit_logistic
 from nanlearn.errors import InputError
+from nanlearn.impute.multiple.methods.trend import local_rise
 from tests.common.awkward import awkward, each_awkward
 from tests.common.test_imputers import assert_valid_fills
 from tests.samples import correlated, patients
@@ -124,6 +125,31 @@ def test_draws_vary_as_much_as_the_posterior(method):
     draws = quick(method, n_draws=300).fit_draws(column[:, None])
     expected = np.nanvar(column) * (1 / 50 - 1 / 200)
     assert np.mean(draws, axis=(1, 2)).var() == pytest.approx(expected, rel=0.2)
+
+
+def test_a_local_rise_is_that_of_a_ridge_line_through_the_nearest_quarter():
+    rng = np.random.default_rng(0)
+    keys, (starts, ends) = np.sort(rng.normal(size=80)), 2 * rng.normal(size=(2, 10))
+    scores = keys**2 + rng.normal(size=80)
+    for rise, start, end in zip(local_rise(keys, scores, starts, ends), starts, ends, strict=True):
+        near = np.argsort(abs(keys - end))[:20]
+        line = Ridge(alpha=(end - start) ** 2).fit(keys[near, None], scores[near])
+        assert rise == pytest.approx(line.coef_[0] * (end - start), rel=1e-4)
+    assert np.allclose(local_rise(np.ones(80), scores, starts, ends), 0)
+
+
+def test_a_long_tail_is_followed_where_donors_are_few(tmp_path):
+    level = np.linspace(-2.5, 2.5, 200)
+    marker = np.exp(1.5 * level + np.random.default_rng(0).normal(0, 0.02, 200))
+    holes = (level > 1.5) & (np.arange(200) % 13 != 4)
+    table = np.column_stack([np.where(holes, np.nan, marker), level])
+    imputer = quick(n_draws=200, structure=None)
+    fitted = imputer.fit_draws(table)
+    nanlearn.save(imputer, tmp_path / "model.nanlearn")
+    for draws in (fitted, nanlearn.load(tmp_path / "model.nanlearn").draws(table)):
+        fills = np.array(draws)[:, holes, 0]
+        assert np.isin(fills, marker[~holes]).all()
+        assert fills.mean() == pytest.approx(marker[holes].mean(), rel=0.15)
 
 
 @pytest.mark.filterwarnings("ignore::nanlearn.DataWarning")

@@ -54,7 +54,7 @@ MIGRATIONS: dict[int, list[Step]] = {
         Add("attributes", "impute/multiple", "diagnostics_", None),
         Convert("attributes", "impute/multiple", "shifts_", draw_plans.shifts_of),
         *(Drop("attributes", "impute/multiple", name) for name in ("inputs_", "start_")),
-        *(Add("fields", "donor-pool", name, 0.0) for name in ("centre", "between")),
+        *(Add("fields", "donor-pool", name, 0.0) for name in ("centre", "between", "reach")),
         *(Add("fields", "donor-pool", name, 1.0) for name in ("scale", "noise")),
     ],
 }

@@ -24,6 +24,7 @@ class DonorPool(Part, name="donor-pool"):
     `model` is a tree, a row of slopes, or a row for each class; then a key is one of those rows.
     A row of slopes predicts `(value - centre) / scale`, with the standard deviation `noise` about
     a subject's intercept, and the standard deviation `between` of those intercepts.
+    In a skewed column, a donor's value moves to its row by `reach` times the local trend.
     """
 
     model: HistogramForest | Floats
@@ -33,6 +34,7 @@ class DonorPool(Part, name="donor-pool"):
     scale: float = 1.0
     noise: float = 1.0
     between: float = 0.0
+    reach: float = 0.0
 
     @classmethod
     def of(cls, model: HistogramForest | Floats, keys: Floats, values: Floats) -> Self:
@@ -60,7 +62,7 @@ class DonorPool(Part, name="donor-pool"):
         require_array(self.keys, "donors", np.float64, None)
         require_array(self.values, "donors", np.float64, len(self.keys))
         require(len(self.keys) and np.isfinite(self.values).all(), "donors")
-        numbers = (self.centre, self.scale, self.noise, self.between)
+        numbers = (self.centre, self.scale, self.noise, self.between, self.reach)
         require(all(isinstance(number, float) for number in numbers), "donors")
 
 

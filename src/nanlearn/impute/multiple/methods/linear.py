@@ -5,11 +5,14 @@ from functools import cached_property
 from typing import Self
 
 import numpy as np
+from scipy.special import ndtri
 
 from nanlearn.engines.linear import regression
 from nanlearn.engines.linear.posterior import draw_intercepts, draw_mixed, draw_regression
+from nanlearn.engines.neighbours.matching import first_nearest
 from nanlearn.impute.multiple.draft import Draft
 from nanlearn.impute.multiple.methods.base import ColumnModel, DonorPool, bootstrap
+from nanlearn.impute.multiple.methods.trend import local_rise
 from nanlearn.impute.multiple.plan import Plan, Step
 from nanlearn.table.arrays import Floats, Ints, Mask
 from nanlearn.table.part import require_array
@@ -17,6 +20,9 @@ from nanlearn.table.part import require_array
 # Offers come from this many donors, or from this share if that is more. Fewer would follow a
 # changing spread more closely, but leave a likelihood too little to choose from.
 _OFFERING_DONORS, _OFFERING_SHARE = 30, 0.1
+# A long tail is drawn from this many times the donors, up to a share of all. With fewer, one or two
+# extreme donors decide it. With more, a spread that changes with the prediction is blurred.
+_TAIL_DONORS, _TAIL_SHARE = 3, 0.1
 
 
 def _scores(matrix: Floats, rows: Ints, columns: Ints, slopes: Floats) -> Floats:
@@ -37,11 +43,15 @@ class MatchingModel(ColumnModel):
     def learn(cls, draft: Draft, step: Step, rows: Ints) -> Self:
         targets = draft.targets(step, rows)
         model = cls(draft, step, _draw_model(draft, step, rows, targets))
-        model.rows, model.possible = rows, draft.task.distinct(step.column)[0]
+        model.rows, model.distinct = rows, draft.task.distinct(step.column)
         donors = bootstrap(len(rows), draft.rng)
         keys = model.keys(rows)[donors]
         order = keys.argsort()
         model.pool = replace(model.pool, keys=keys[order], values=targets[donors[order]])
+        if step.method == "pmm" and not step.extrapolates and draft.task.is_smooth(step.column):
+            # No row shows whether a trend flattens or steepens beyond the last donors. This factor
+            # has a mean of 1, and puts that doubt between the draws.
+            model.pool = replace(model.pool, reach=draft.rng.uniform(0, 2))
         return model
 
     @cached_property
@@ -75,11 +85,38 @@ class MatchingModel(ColumnModel):
         return _scores(self.draft.linear.matrix, rows, self.draft.inputs(self.step), slopes)
 
     @cached_property
-    def possible(self) -> Floats:
-        """The values that a fill may take, in order."""
-        return np.unique(self.pool.values)
+    def distinct(self) -> tuple[Floats, Ints]:
+        """The values that a fill may take, in order, and how often each occurs."""
+        return np.unique(self.pool.values, return_counts=True)
+
+    @cached_property
+    def _normal_scores(self) -> Floats:
+        """The normal quantile at each distinct value's middle rank."""
+        counts = self.distinct[1]
+        scores: Floats = ndtri((counts.cumsum() - counts / 2) / counts.sum())
+        return scores
+
+    def _scores_of(self, values: Floats) -> Floats:
+        scores: Floats = self._normal_scores[first_nearest(self.distinct[0], values, 1)]
+        return scores
+
+    def _match_by_rank(self, wanted: Floats) -> Floats:
+        """The value whose normal score is nearest to a donor's, moved along the trend to the row.
+
+        In a skewed column a residual grows with the prediction, but on this scale it hardly does.
+        """
+        pool, fewest = self.pool, self.draft.n_donors
+        donors = max(fewest, min(_TAIL_DONORS * fewest, int(_TAIL_SHARE * len(pool.keys))))
+        places = pool.nearest(wanted, donors, self.draft.rng)
+        spaced = self.stored()
+        rises = local_rise(spaced.keys, self._scores_of(spaced.values), pool.keys[places], wanted)
+        scores = self._scores_of(pool.values[places]) + pool.reach * rises
+        cells: Floats = self.distinct[0][first_nearest(self._normal_scores, scores, 1)]
+        return cells
 
     def draw(self, rows: Ints) -> Floats:
+        if self.pool.reach:
+            return self._match_by_rank(self.keys(rows))
         return self._match(self.keys(rows), self.draft.n_donors, self.step.extrapolates)
 
     def offer(self, rows: Ints, count: int) -> Floats:
@@ -97,9 +134,9 @@ class MatchingModel(ColumnModel):
         if not by_residual:
             return pool.values[places]
         cells = pool.values[places] + (wanted - pool.keys[places]) * pool.scale
-        order, possible = cells.argsort(), self.possible  # Searching in order is much quicker.
-        cells[order] = possible[np.searchsorted((possible[:-1] + possible[1:]) / 2, cells[order])]
-        return cells
+        possible = self.distinct[0]
+        fills: Floats = possible[first_nearest(possible, cells, 1)]
+        return fills
 
     def stored(self) -> DonorPool:
         return self.pool.thinned(whole_groups=False)
