@@ -214,14 +214,15 @@ def score(
         positive = model.classes_[choose_positive(None, model.classes_, target.codes)]
     positive_code, threshold = decision_rule(model, positive, threshold)
     cohort = [HeldOut(model, None, np.arange(len(labelled)))] if costs else []
+    source, has_label = open_source(X), given.codes >= 0
     return evaluate(
         labelled,
         target,
         new_rows.proba(labelled.values, labelled.rows),
         positive_code,
         threshold,
-        by=None if by is None else make_subgroups(by, open_source(X)).take(given.codes >= 0),
-        group_names=name_groups(groups, found, open_source(X), given.codes >= 0),
+        by=None if by is None else make_subgroups(by, source).take(has_label),
+        group_names=name_groups(groups, found, source, has_label),
         model=model,
         structure=found,
         pipeline=_name(model),

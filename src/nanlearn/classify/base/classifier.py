@@ -125,7 +125,7 @@ class Classifier(ClassifierMixin, TableEstimator):
         return rows.cautions(rows.encode(X))
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
-        """The share of rows whose likeliest class is their label."""
+        """The share of rows for which `predict` gives their label."""
         require_aligned(X, y=y, sample_weight=sample_weight)
         return super().score(X, y, sample_weight)
 

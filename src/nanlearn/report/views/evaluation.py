@@ -8,7 +8,7 @@ from nanlearn.evaluate.evaluation import Evaluation
 from nanlearn.phrases import share
 from nanlearn.report.plots import charts
 from nanlearn.report.summary import Block, Grid, Note, Plot, Points, Report, Section
-from nanlearn.report.text import decimal, interval
+from nanlearn.report.text import decimal
 from nanlearn.report.views.breakdown import breakdown_sections
 from nanlearn.report.views.columns import column_sections
 from nanlearn.report.views.decisions import curves_section, thresholds_section
@@ -21,7 +21,7 @@ from nanlearn.report.views.validation import (
     scores_heading,
     split_remarks,
 )
-from nanlearn.report.views.wording import SCORE_NAMES
+from nanlearn.report.views.wording import SCORE_NAMES, score_rows
 
 _PLOTTED_CLASSES = 30
 _SHARES = ("accuracy", "balanced_accuracy", "auc", "sensitivity", "specificity")
@@ -29,15 +29,7 @@ _SHARES = ("accuracy", "balanced_accuracy", "auc", "sensitivity", "specificity")
 
 def _scores(result: Evaluation) -> Section:
     names = [name for name in SCORE_NAMES if name in result.scores]
-    rows = [
-        (
-            SCORE_NAMES[name],
-            decimal(result.scores[name]),
-            interval(*result.intervals[name]),
-            decimal(result.baseline[name]),
-        )
-        for name in names
-    ]
+    rows = score_rows(names, result.scores, result.intervals, result.baseline)
     grid = Grid(("Score", "Model", "95% interval", "Majority"), rows, brief=len(rows))
     estimates = [(SCORE_NAMES[n], result.scores[n], *result.intervals[n]) for n in _SHARES]
     baselines = [result.baseline[name] for name in _SHARES]

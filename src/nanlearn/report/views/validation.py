@@ -5,8 +5,8 @@ from nanlearn.evaluate.validation.later import Later
 from nanlearn.evaluate.validation.scheme import Validation
 from nanlearn.phrases import count, share
 from nanlearn.report.summary import Grid, Points, Section
-from nanlearn.report.text import decimal, interval
-from nanlearn.report.views.wording import SCORE_NAMES
+from nanlearn.report.text import decimal
+from nanlearn.report.views.wording import score_rows
 
 _LATER_SCORES = ("auc", "accuracy", "log_loss", "observed_expected", "calibration_slope")
 
@@ -75,15 +75,7 @@ def later_section(result: Evaluation) -> Section:
     later = result.later
     if later is None or (result.validation and result.validation.kind == "forward"):
         return Section("", [])
-    rows = [
-        (
-            SCORE_NAMES[name],
-            decimal(later.scores[name]),
-            interval(*later.intervals[name]),
-            decimal(result.scores[name]),
-        )
-        for name in _LATER_SCORES
-    ]
+    rows = score_rows(_LATER_SCORES, later.scores, later.intervals, result.scores)
     grid = Grid(("Score", "Later", "95% interval", "Main score"), rows, brief=len(rows))
     design = (
         f"A model of {count(later.training_rows, 'earlier row')} was scored on "

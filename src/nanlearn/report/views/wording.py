@@ -1,13 +1,13 @@
 """Words that several reports share."""
 
 import platform
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from importlib.metadata import version
 from typing import Any
 
 import nanlearn
 from nanlearn.report.summary import Grid
-from nanlearn.report.text import decimal
+from nanlearn.report.text import decimal, interval
 
 SCORE_NAMES = {
     "accuracy": "Accuracy",
@@ -59,3 +59,21 @@ def methods(*sentences: str, seed: int | None) -> str:
         + ("." if seed is None else f" with random seed {seed}.")
     )
     return " ".join([*filter(None, sentences), software])
+
+
+def score_rows(
+    names: Iterable[str],
+    scores: Mapping[str, float],
+    intervals: Mapping[str, tuple[float, float]],
+    beside: Mapping[str, float],
+) -> list[tuple[str, ...]]:
+    """For each score: its name, its value, its interval, and the value to compare it with."""
+    return [
+        (
+            SCORE_NAMES[name],
+            decimal(scores[name]),
+            interval(*intervals[name]),
+            decimal(beside[name]),
+        )
+        for name in names
+    ]
